@@ -1,43 +1,24 @@
 """The table beside a folder of examples: whose each one is, and on what terms."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from zwitscher.errors import ZwitscherError
+from zwitscher import tables
 
 Row = Mapping[str, str]
 
-SEPARATORS = ",;\t"
-SPELLINGS = {"license": "licence", "filename": "file", "file_name": "file"}
+SPELLINGS = {
+    "file": ["file_name"],
+    "licence": ["license"],
+    "scientific_name": [],
+    "source_recording": [],
+}
 
 
-def read_table(path: Path, columns: Collection[str]) -> list[Row]:
-    """The header is the first line that names all `columns`, with whichever separator."""
-    try:
-        lines = path.read_text("utf-8-sig").splitlines(keepends=True)
-    except (OSError, UnicodeDecodeError) as error:
-        cause = getattr(error, "strerror", "it is not UTF-8 text")
-        raise ZwitscherError(f"Cannot read {path}: {cause}.") from error
-    missing = list(columns)
-    for separator in SEPARATORS:
-        rows = csv.reader(lines, delimiter=separator)
-        try:
-            for header in (list(map(_column, row)) for row in rows):
-                missing = min(missing, [name for name in columns if name not in header], key=len)
-                if not missing:
-                    cells = ([cell.strip() for cell in row] + [""] * len(header) for row in rows)
-                    return [dict(zip(header, row, strict=False)) for row in cells if any(row)]
-        except csv.Error as error:
-            raise ZwitscherError(f"Cannot read {path}, line {rows.line_num}: {error}.") from None
-    raise ZwitscherError(f"{path} has no column {', '.join(missing)}.")
-
-
-def _column(title: str) -> str:
-    name = re.sub(r"[\s-]+", "_", title.strip().casefold())
-    return SPELLINGS.get(name, name)
+def read_table(path: Path, columns: Collection[str]) -> list[tables.Row]:
+    return tables.read_table(path, columns, SPELLINGS).rows
 
 
 def person(credit: str) -> str:

@@ -27,6 +27,8 @@ def read(tmp_path, content):
         "Parus major_Great Tit\nCettia cetti_Cetti's Warbler",
         "\ufeffParus major\r\n\r\n  cettia  CETTI \r\n",
         "# ours\nkohlmeise\nCetti\u2019s Warbler\n# Turdus merula",
+        "Parus major\nCettia cetti".encode("utf-16"),
+        "Parus major\nCetti\u2019s Warbler".encode("cp1252"),
         "Parus_major\rCettia_cetti",
         'Birds of our garden\nName;Count\n"Parus major";3\n;\nCetti\'s Warbler (Cettia cetti);1',
         "Parus major major\nCettia cetti Temminck, 1820",
@@ -64,11 +66,16 @@ def test_what_is_left_out_is_named(tmp_path, capsys):
     [
         ("Parus major\nTurdus merulla", "line 2: .* Did you mean Turdus merula"),
         ("\n", "names no species"),
-        ("Parus major".encode("utf-16"), "not UTF-8"),
+        (b"PK\x03\x04\x14\0\0\0\x08", "not text"),
         ("Parus major\n" * 200_000, "larger than"),
     ],
-    ids=["misspelt", "empty", "utf-16", "large"],
+    ids=["misspelt", "empty", "workbook", "large"],
 )
 def test_a_bad_list_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(ZwitscherError, match=cause):
         read(tmp_path, content)
+
+
+def test_all_misspelt_names_come_in_one_go(tmp_path):
+    with pytest.raises(ZwitscherError, match=r"line 1: .*Parus major.*\n.*line 3: .*Turdus merula"):
+        read(tmp_path, "Parus majorr\nCettia cetti\nTurdus merulla")

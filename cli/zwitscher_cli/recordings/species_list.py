@@ -8,13 +8,15 @@ from pathlib import Path
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.species import Species
+from zwitscher.tables import read_text
 from zwitscher.taxonomy import known_species
 from zwitscher_cli.terminal import say
 
 MOST_BYTES = 2_000_000
 # A name this like a known one is taken for a slip of the pen, and not for another species.
 MISSPELT = 0.9
-MOST_EXAMINED = 25
+MOST_EXAMINED = 100
+LONGEST_EXAMINED = 200
 BINOMIAL = re.compile(r"^\W*([A-Z][a-z]+ [a-z]+)\b")
 SEPARATORS = re.compile(r"[_,;\t|()]| - ")
 
@@ -22,65 +24,61 @@ SEPARATORS = re.compile(r"[_,;\t|()]| - ")
 def read_species_list(
     path: Path, choice: Sequence[Species], translations: Mapping[str, str]
 ) -> set[str]:
-    """Scientific names out of a model's `choice`. A line holds any name of a species, or two."""
+    """Scientific names out of `choice`. A line holds any name of a species, or two."""
     known = {
-        _plain(name): each
+        plain(name): each
         for each in choice
         for name in (translations.get(each.scientific_name, ""), *each)
     }
     species: set[str] = set()
     unknown: list[tuple[int, str]] = []
-    for number, line in enumerate(_lines(path), start=1):
-        if line.lstrip().startswith("#") or not _plain(line):
+    for number, line in enumerate(read_text(path, MOST_BYTES).splitlines(), start=1):
+        if line.lstrip().startswith("#") or not plain(line):
             continue
         if named := _named(line, known):
             species |= named
         else:
             unknown.append((number, line.strip()))
-    # A real species that the model lacks is no slip, however like another its name is.
+    # A real species that the choice lacks is no slip, however like another its name is.
     doubtful = [(number, line) for number, line in unknown if not known_species(line)]
-    for number, line in doubtful[:MOST_EXAMINED]:
-        for name in _readings(line):
-            for near in get_close_matches(name, known, n=1, cutoff=MISSPELT):
-                meant = f"{known[near].scientific_name} ({known[near].common_name})"
-                raise ZwitscherError(
-                    f"{path}, line {number}: {line!r} is unknown. Did you mean {meant}?"
-                )
+    slips = [
+        f"{path}, line {number}: {fault}"
+        for number, line in doubtful[:MOST_EXAMINED]
+        if (fault := misspelling(line, known))
+    ]
+    if slips:
+        raise ZwitscherError("\n".join(slips))
     if not species:
-        raise ZwitscherError(f"{path} names no species that the model knows. Give a name a line.")
+        raise ZwitscherError(f"{path} names no species to choose from. Give a name a line.")
     for number, line in unknown:
-        say(f"{path}, line {number}: left out {line!r}, which is no species that the model knows.")
+        say(f"{path}, line {number}: left out {line!r}, which is no species to choose from.")
     return species
+
+
+def misspelling(text: str, known: Mapping[str, Species]) -> str | None:
+    """A question, if the text is nearly a known name. The keys of `known` are `plain`."""
+    for name in dict.fromkeys(_readings(text[:LONGEST_EXAMINED])):
+        for near in get_close_matches(name, known, n=1, cutoff=MISSPELT):
+            meant = known[near]
+            return (
+                f"{text!r} is unknown. Did you mean {meant.scientific_name} ({meant.common_name})?"
+            )
+    return None
 
 
 def _named(line: str, known: Mapping[str, Species]) -> set[str]:
     # The tables go before a line's parts: `Corvus corone cornix` is not the species it begins with.
-    listed = None if _plain(line) in known else known_species(line)
-    names = [_plain(listed.scientific_name)] if listed else _readings(line)
+    listed = None if plain(line) in known else known_species(line)
+    names = [plain(listed.scientific_name)] if listed else _readings(line)
     return {known[name].scientific_name for name in names if name in known}
-
-
-def _lines(path: Path) -> list[str]:
-    try:
-        if path.stat().st_size > MOST_BYTES:
-            raise ZwitscherError(
-                f"{path} is larger than a species list may be, {MOST_BYTES} bytes."
-            )
-        return path.read_text("utf-8-sig").splitlines()
-    except OSError as error:
-        raise ZwitscherError(f"Cannot read the species list {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise ZwitscherError(
-            f"{path} is not UTF-8 text. Save it again with that encoding."
-        ) from None
 
 
 def _readings(line: str) -> list[str]:
     """The whole line, as in `Turdus_merula`; each of its parts; a binomial with more behind it."""
     parts = [line, *SEPARATORS.split(line), *BINOMIAL.findall(line)]
-    return [name for part in parts if (name := _plain(part))]
+    return [name for part in parts if (name := plain(part))]
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """Letters alone, so that case, spacing, quotes and the kind of apostrophe do not count."""
     return "".join(filter(str.isalpha, unicodedata.normalize("NFKC", name).casefold()))
