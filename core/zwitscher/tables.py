@@ -2,9 +2,11 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from zwitscher.errors import ZwitscherError
 MOST_BYTES = 50_000_000
 MOST_TITLE_LINES = 50
 SEPARATORS = "\t,;|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
 
 Spellings = Mapping[str, Sequence[str]]
 """For a column's name, the other titles that it may have, the likeliest first."""
@@ -51,7 +53,8 @@ def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
         raise ZwitscherError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > most_bytes:
         raise ZwitscherError(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
-    text = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):
         raise ZwitscherError(f"{path} is not text. Save it as CSV or plain text, in UTF-8.")
     return str(text)
@@ -93,19 +96,16 @@ class Line:
 
 def split_lines(path: Path, text: str, separator: str, *, strict: bool = True) -> Iterator[Line]:
     """All but empty lines and `# comments`."""
-    # Raven and Audacity write notes between tabs as they were typed, stray quotes and all.
-    bare = separator == "\t"
-    reader = csv.reader(
-        io.StringIO(text, newline=None),
-        delimiter=separator,
-        quoting=csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=strict,
-    )
+    lines = io.StringIO(text, newline=None).readlines()
+    read = partial(csv.reader, delimiter=separator, skipinitialspace=True)
+    reader = read(lines)
     number = 1
     try:
         for found in reader:
-            cells = [_unquoted(cell.strip()) if bare else cell.strip() for cell in found]
+            # Raven and Audacity leave quotes as they were typed. Only one left open does harm.
+            if strict and reader.line_num > number:
+                list(read(lines[number - 1 : reader.line_num], strict=True))
+            cells = [cell.strip() for cell in found]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (cells[0].startswith("# ") or cells == ["#"]):
@@ -147,8 +147,3 @@ def _columns(titles: Sequence[str], spellings: Spellings) -> list[str]:
         if (found := next((first[title] for title in joined if title in first), None)) is not None:
             columns[found] = name
     return columns
-
-
-def _unquoted(cell: str) -> str:
-    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
-    return cell[1:-1].replace('""', '"').strip() if quoted else cell

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from unicodedata import normalize
 
 from zwitscher import tables
 
@@ -23,7 +24,7 @@ def read_table(path: Path, columns: Collection[str]) -> list[tables.Row]:
 
 def person(credit: str) -> str:
     """The longest word, which makes one person of "Buhl Johannes" and "johannes buhl"."""
-    words: list[str] = re.findall(r"\w+", credit.casefold())
+    words: list[str] = re.findall(r"\w+", normalize("NFC", credit).casefold())
     return max(sorted(words), key=len, default="")
 
 

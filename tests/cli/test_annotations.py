@@ -55,6 +55,11 @@ def test_a_csv_as_people_save_it(read, text):
     assert read(text) == EXPECTED
 
 
+@pytest.mark.parametrize("end", ['"1,234.5"', '"1.234,5"', "1\u00a0234.5", "20:34.5", "1234.5 s"])
+def test_a_late_time(read, end):
+    assert read(f"{HEADER}c,0,{end},{TIT}")["c"] == (True, [(0, 1234.5, TIT)])
+
+
 def test_kinds(read, capsys):
     rows = ["c,0,1,Cicorn,insect,", "c,1,2,SP,unknown,", f"c,2,3,Parmaj,bird,{TIT}"]
     found = read("\n".join(["file,onset_s,offset_s,label,kind,scientific_name", *rows]))

@@ -40,8 +40,15 @@ def test_a_row_knows_its_line(tmp_path):
     assert [row.line for row in rows] == [4, 6]
 
 
-def test_a_stray_quote_between_tabs_swallows_nothing(tmp_path):
-    assert [row["file"] for row in read(tmp_path, 'note\tfile\n"loud\ta\nsoft"\tb')] == ["a", "b"]
+def test_quotes_as_they_were_typed(tmp_path):
+    rows = read(tmp_path, 'note\tfile\n"teacher" song\ta\n2" away\tb')
+    assert [row["file"] for row in rows] == ["a", "b"]
+
+
+def test_utf_8_is_never_taken_for_a_windows_encoding(tmp_path):
+    text = "\t".join(["1.25", "2.5", "Моби Лагада", "Mönchsgrasmücke"])
+    (tmp_path / "t.txt").write_text(text, "utf-8")
+    assert read_text(tmp_path / "t.txt") == text
 
 
 @pytest.mark.parametrize(

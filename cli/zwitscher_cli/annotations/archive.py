@@ -100,6 +100,8 @@ class _Archive:
             return
         elif sheet.timed and _is_combined(sheet, files):
             self._covered.add(folder)
+            if not files:
+                say(f"{sheet.path} has no rows, so all of {folder.root} counts as background.")
         for entry, file in zip(sheet.entries, files, strict=True):
             if file is None:
                 self._missing[entry.file] = None

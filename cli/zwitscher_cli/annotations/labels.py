@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from unicodedata import normalize
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.species import OTHER_SOUNDS, Species, is_bird
@@ -86,7 +87,7 @@ class Labels:
         return None
 
     def _own_class(self, label: str, entry: Entry) -> Species:
-        label = " ".join(label.split())
+        label = " ".join(normalize("NFC", label).split())
         if (key := label.casefold()) not in self._own:
             if len(self._own) == MOST_OWN_CLASSES:
                 raise entry.row.fault(

@@ -123,8 +123,8 @@ def _label_track(path: Path, text: str) -> Table:
     """Audacity's: start, end and label, with no header."""
     columns = ("start", "end", "label")
     for separator in "\t;,":
-        lines = list(dropwhile(_is_title, split_lines(path, text, separator, strict=False)))
-        if lines or not text.strip():
+        lines = split_lines(path, text, separator, strict=False)
+        if not text.strip() or not all(map(_is_title, lines)):
             break
     else:
         raise NoHeaderError(
@@ -132,7 +132,7 @@ def _label_track(path: Path, text: str) -> Table:
             "and is no label track from Audacity."
         )
     rows = []
-    for line in lines:
+    for line in dropwhile(_is_title, split_lines(path, text, separator)):
         if line.cells[0] != "\\":  # the frequencies of the label above
             row = Row(zip(columns, [*line.cells, "", ""], strict=False))
             row.path, row.line = path, line.number

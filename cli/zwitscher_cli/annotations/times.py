@@ -3,12 +3,14 @@
 import math
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 from zwitscher.tables import Row
 
 _UNIT = re.compile(r"\s*(s|secs?|seconds?)$", re.IGNORECASE)
 _TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,5}):)?((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)")
-_GROUPED = re.compile(r"\d{1,3}(?:([ .,'\u2019\u00a0\u202f])\d{3})+(?!\1)[.,]\d+")
+_SPACED = re.compile(r"(?<=\d)[ '\u2019](?=\d{3}\b)")
+_GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{3})+(?!\1)[.,]\d+")
 _GROUPED_OR_NOT = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -16,12 +18,14 @@ class Times:
     """Reads the time cells of one table, whose other cells tell what a comma or a point means."""
 
     def __init__(self, cells: Iterable[str]) -> None:
-        self._both_marks = {".", ","} <= {mark for cell in cells for mark in cell}
+        written = [cell for cell in cells if "." in cell or "," in cell]
+        telling = [cell for cell in written if not _GROUPED_OR_NOT.fullmatch(cell)]
+        self._decimal_marks = set(map(_last_mark, telling or written))
 
     def seconds(self, row: Row, column: str) -> float:
         cell = row[column]
-        text = _UNIT.sub("", cell[:100]).lstrip("'+")
-        if self._both_marks and _GROUPED_OR_NOT.fullmatch(text):
+        text = _SPACED.sub("", _UNIT.sub("", normalize("NFKC", cell[:100]))).lstrip("'+")
+        if _GROUPED_OR_NOT.fullmatch(text) and self._decimal_marks - {_last_mark(text)}:
             raise row.fault(
                 f"{cell!r} may be thousands or a fraction, as the times have both commas and "
                 "points. Use one decimal mark, and none for thousands."
@@ -37,3 +41,7 @@ class Times:
             f"cannot read the {column.replace('_', ' ')}: {what}. "
             "Give seconds from the start of the recording, as in 75.5 or 1:15.5."
         )
+
+
+def _last_mark(cell: str) -> str:
+    return max(".,", key=cell.rfind)
