@@ -103,10 +103,10 @@ def _refuse(faults: dict[str, object]) -> None:
 
 
 def _listed(species_list: Path | None) -> set[str] | None:
-    from zwitscher.taxonomy import birds
     from zwitscher_cli.recordings.species_list import read_species_list
+    from zwitscher_lab.downloads.species import all_birds
 
-    return read_species_list(species_list, list(birds()), {}) if species_list else None
+    return read_species_list(species_list, all_birds(), {}) if species_list else None
 
 
 def _detector(name: str, may_do_without: bool) -> "Detector | None":

@@ -29,7 +29,7 @@ def person(credit: str) -> str:
 
 
 def forbids_derivatives(licence: str) -> bool:
-    return bool(re.search(r"\bND\b|no.?deriv", licence, re.IGNORECASE))
+    return bool(re.search(r"\bND\b|no.?deriv", licence.replace("_", " "), re.IGNORECASE))
 
 
 def mostly_no_derivatives(groups: Iterable[str], licences: Iterable[str]) -> set[str]:

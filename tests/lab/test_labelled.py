@@ -57,16 +57,41 @@ def test_a_manifest_as_people_save_it_gives_the_same(folder, saved):
     assert {each.licence for each in clean if each.species} == {"CC BY-NC 4.0"}
 
 
+def test_a_bad_file_may_simply_be_deleted(folder):
+    before = read_examples([folder], WAV)
+    (folder / "species" / "great tit" / "3.wav").unlink()
+    assert len(read_examples([folder], WAV)) == len(before) - 1
+
+
+def test_a_manifest_above_the_species_folder_gives_the_licences_too(folder):
+    clean = read_examples([folder], WAV)
+    header, *rows = (folder / "species" / "manifest.csv").read_text().splitlines()
+    (folder / "species" / "manifest.csv").unlink()
+    (folder / "manifest.csv").write_text("\nspecies/".join([header, *rows]))
+    assert read_examples([folder], WAV) == clean
+
+
+def test_what_systems_leave_in_folders_is_no_example(folder):
+    clean, tit = read_examples([folder], WAV), folder / "species" / "great tit"
+    for litter in (tit / ".thumbnails", tit / "@eaDir", folder / "species" / "__MACOSX"):
+        litter.mkdir()
+        shutil.copy(tit / "0.wav", litter)
+    assert read_examples([folder], WAV) == clean
+
+
 def test_all_faults_are_named_in_one_go(folder):
     (folder / "species" / "Turdus merula").mkdir()
     (folder / "species" / "Erithacus rubeccula").mkdir()
-    (folder / "species" / "great tit" / "3.wav").unlink()
+    (folder / "species" / "great tit" / "3.wav").rename(folder / "species/great tit/30.wav")
+    with (folder / "species" / "manifest.csv").open("a") as manifest:
+        manifest.write("Pica picca")
     with pytest.raises(ZwitscherError) as raised:
         read_examples([folder, folder / "absent"], WAV)
     for fault in (
         "Turdus merula holds no file",
         "Did you mean Erithacus rubecula?",
         "3.wav, which is not there",
+        "line 19: 'Pica picca' is unknown. Did you mean Pica pica?",
         "absent is not a folder",
     ):
         assert fault in str(raised.value)

@@ -12,8 +12,8 @@ from rich.console import Console
 from rich.progress import Progress
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.media.suffixes import PHOTO_SUFFIXES
 from zwitscher.pictures import Picture, decoded, resized
-from zwitscher_lab.detector.dataset import SUFFIXES
 from zwitscher_lab.labelled import Example, check_readable, read_examples
 from zwitscher_lab.splits import Splits, split
 
@@ -30,7 +30,7 @@ def read_photos(
     """Photos of species that are not `wanted` are left out: they are no background."""
     examples = [
         each
-        for each in read_examples(folders, SUFFIXES)
+        for each in read_examples(folders, PHOTO_SUFFIXES)
         if not each.unlabelled
         and (not each.species or wanted is None or each.species.scientific_name in wanted)
     ]
