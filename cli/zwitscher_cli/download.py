@@ -10,7 +10,7 @@ import typer
 from typer import Option
 
 from zwitscher.errors import ZwitscherError
-from zwitscher_cli.options import SpeciesList, settings_with
+from zwitscher_cli.options import SpeciesList, require, settings_with
 
 if TYPE_CHECKING:
     from zwitscher.settings import Settings
@@ -51,7 +51,7 @@ class Size(StrEnum):
 
 
 Output = Annotated[
-    Path, Option("--output", "-o", metavar="DIR", help="A run goes on with what is there.")
+    Path | None, Option("--output", "-o", metavar="DIR", help="A run goes on with what is there.")
 ]
 Lat = Annotated[float | None, Option(min=-90, max=90, help="Of the place. [default: Germany]")]
 Lon = Annotated[float | None, Option(min=-180, max=180, help="West is negative.")]
@@ -70,7 +70,7 @@ Server = Annotated[str, Option(metavar="URL", help="Of the API.")]
 
 @app.command()
 def recordings(
-    output: Output,
+    output: Output = None,
     key: Annotated[
         str | None, Option(envvar="XENO_CANTO_KEY", help="From your Xeno-canto account's page.")
     ] = None,
@@ -91,6 +91,7 @@ def recordings(
     server: Server = XENO_CANTO,
 ) -> None:
     """Fetch recordings from Xeno-canto."""
+    require("httpx", "download", "train download")
     from zwitscher_lab.downloads.licences import Terms
     from zwitscher_lab.downloads.media import RECORDINGS
     from zwitscher_lab.downloads.xeno_canto import RULES, Wishes, XenoCanto
@@ -109,7 +110,7 @@ def recordings(
 
 @app.command()
 def photos(
-    output: Output,
+    output: Output = None,
     species_list: SpeciesList = None,
     lat: Lat = None,
     lon: Lon = None,
@@ -129,6 +130,7 @@ def photos(
     server: Server = INATURALIST,
 ) -> None:
     """Fetch photos from iNaturalist."""
+    require("httpx", "download", "train download")
     from zwitscher_lab.downloads.inaturalist import RULES, INaturalist, Wishes
     from zwitscher_lab.downloads.licences import Terms
     from zwitscher_lab.downloads.media import PHOTOS
@@ -166,7 +168,7 @@ class _Choice:
 
 @dataclass(frozen=True)
 class _Job:
-    output: Path
+    output: Path | None
     choice: _Choice
     per_species: int
     max_megabytes: int
@@ -191,6 +193,8 @@ class _Job:
             for species in goal.species:
                 print(f"{species.scientific_name}_{species.common_name}")
             return
+        if self.output is None:
+            raise ZwitscherError(f"Name a folder for the {medium.plural} with --output.")
         say(f"From {rules.service}: {len(goal.species)} species, {goal.per_species} of each.")
         with (
             open_allowance(rules, settings.cache / "downloads", say) as allowance,

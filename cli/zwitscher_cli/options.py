@@ -63,9 +63,9 @@ def settings_with(**options: Any) -> "Settings":
     return load_settings(**options)
 
 
-def require(package: str) -> None:
+def require(package: str, extra: str = "lab", command: str = "train") -> None:
     if find_spec(package) is None:
         raise ZwitscherError(
-            f"This needs {package}. In a checkout, use `./run train`; "
-            "elsewhere, install Zwitscher with its `lab` extra."
+            f"This needs {package}. In a checkout, use `./run {command}`; "
+            f"elsewhere, install Zwitscher with its `{extra}` extra."
         )

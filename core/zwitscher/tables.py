@@ -53,6 +53,10 @@ def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
         raise ZwitscherError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > most_bytes:
         raise ZwitscherError(f"{path} is larger than the limit of {most_bytes / 1e6:g} MB.")
+    return as_text(path, content)
+
+
+def as_text(path: Path, content: bytes) -> str:
     readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
     text = min(readings, key=lambda reading: ENCODINGS.index(reading.encoding), default=None)
     if text is None or "\0" in str(text):

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.tables import as_text, parse_table
 from zwitscher_lab.downloads.allowance import Say, alone
 from zwitscher_lab.downloads.media import Medium
 from zwitscher_lab.downloads.memory import Failure, Memory
@@ -112,20 +113,15 @@ class Folder:
         if len(next(csv.reader([last_line.decode(errors="replace")]))) < len(columns):
             # A row that was cut short. Its file is adopted again. A header is never cut.
             content = content.removesuffix(last_line) or content
-        try:
-            text = content.decode("utf-8-sig")
-            header, *lines = [*csv.reader(io.StringIO(text, newline=""))] or [list(columns)]
-        except (UnicodeError, csv.Error):
-            raise ZwitscherError(f"{self.manifest} is not a CSV file in UTF-8.") from None
-        if tuple(header) != columns:
+        if not (text := as_text(self.manifest, content)).strip():
+            return []
+        table = parse_table(self.manifest, text, ["file"], {})
+        if sorted(table.columns) != sorted(columns):
             raise ZwitscherError(
                 f"{self.manifest} is not from a download of {self.medium.plural}: its columns "
                 f"are not {', '.join(columns)}. Choose another folder."
             )
-        for number, line in enumerate(lines, start=2):
-            if line and len(line) != len(columns):
-                raise ZwitscherError(f"{self.manifest}, line {number}: not {len(columns)} cells.")
-        return [dict(zip(columns, line, strict=True)) for line in lines if line]
+        return [{column: row[column] for column in columns} for row in table.rows]
 
 
 @contextmanager
