@@ -1,0 +1,1 @@
+"""`zwitscher evaluate`: the station's records against annotated audio, beside its peers'."""
