@@ -14,7 +14,7 @@ from charset_normalizer import from_bytes
 
 from zwitscher.errors import ZwitscherError
 
-MOST_BYTES = 50_000_000
+MOST_BYTES = 20_000_000  # as rows, a table takes about thirty times its size in memory
 MOST_TITLE_LINES = 50
 SEPARATORS = "\t,;|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is taken
