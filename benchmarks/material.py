@@ -20,6 +20,9 @@ from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.preparation import describe_birdnet, prepare_birdnet
 from zwitscher_lab.corpus import Split, read_corpus
 
+# Between the field clips' two countries, and near enough to most of the other recordings.
+PLACE = {"lat": 45, "lon": 3}
+
 
 @contextmanager
 def home():
@@ -52,6 +55,16 @@ def birdnet():
 def rows(folder, table="manifest.csv"):
     with (SHARED_AUDIO / folder / table).open() as file:
         return [row | {"path": SHARED_AUDIO / folder / row["file"]} for row in csv.DictReader(file)]
+
+
+def field_clips():
+    """Those in which every call is annotated, with their species."""
+    whole = (row for row in rows("soundscapes") if row["annotation"] == "all_events")
+    present = {row["path"]: set() for row in whole}
+    for call in rows("soundscapes", "annotations.csv"):
+        if call["kind"] == "bird" and call["path"] in present:
+            present[call["path"]].add(call["scientific_name"])
+    return present
 
 
 def photos(folder):

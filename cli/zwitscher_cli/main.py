@@ -112,6 +112,9 @@ def analyze(
     model: Annotated[
         str | None, Option(metavar="NAME", help="birdnet, garden, or a model's description file.")
     ] = None,
+    site_model: Annotated[
+        Path | None, Option(metavar="FILE", help="What `zwitscher learn` wrote.")
+    ] = None,
     gate: Annotated[bool, Option("--gate", help="Skip windows without a bird: faster.")] = False,
     observations: Annotated[
         bool, Option("--observations", help="The visits that the station would confirm.")
@@ -125,9 +128,45 @@ def analyze(
     """Name the birds in recordings."""
     from zwitscher_cli.recordings.analyze import Request, analyze_files
 
-    request = Request(lat, lon, week, species_list, min_confidence, gate, observations)
+    request = Request(lat, lon, week, species_list, min_confidence, gate, observations, site_model)
     settings = settings_with(sound_model=model, language=language)
     analyze_files(paths, request, settings, format.value, output, times=times, workers=workers)
+
+
+@app.command()
+def learn(
+    annotations: Annotated[
+        list[Path] | None,
+        Option(metavar="PATH", help="A CSV, Raven or Audacity file, or a folder; may be repeated."),
+    ] = None,
+    audio: Annotated[
+        Path | None, Option(metavar="DIR", help="The recordings. [default: with the annotations]")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="For `analyze --site-model`.")
+    ] = None,
+    undo: Annotated[bool, Option("--undo", help="Take the station's latest head back.")] = False,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="birdnet, or a model's description file.")
+    ] = None,
+    language: Language = None,
+    data: Data = None,
+    workers: Workers = None,
+) -> None:
+    """Learn a site from the station's reviews, or from annotated recordings."""
+    from zwitscher_cli.learn import learn_at_station, learn_from_archive, undo_at_station
+
+    settings = settings_with(sound_model=model, language=language, data=data)
+    if undo and (annotations or audio or output):
+        raise ZwitscherError("--undo is about the station's own heads, and takes no files.")
+    if annotations:
+        learn_from_archive(annotations, audio, settings, output, workers)
+    elif audio:
+        raise ZwitscherError("--audio needs --annotations, which say what is in the recordings.")
+    elif undo:
+        undo_at_station(settings)
+    else:
+        learn_at_station(settings, output)
 
 
 @app.command()

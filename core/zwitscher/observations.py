@@ -5,12 +5,17 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, computed_field
 
-from zwitscher.messages import Candidate, Withheld
+from zwitscher.messages import Candidate, Note, Sense, Verdict, Withheld
 
 # A species that has been absent for longer than this has ended its visit.
 VISIT_GAP = timedelta(seconds=30)
 # A further clip of a visit is worth its space if it scores this much better than the last.
 CLEARLY_BETTER = 0.05
+# The chances at which a sound is kept for review, is shown, and is recorded.
+# `python -m benchmarks.decision` shows what a change to these does.
+FAINTLY_HEARD = 0.1
+PERHAPS_HEARD = 0.4
+SURE_BY_SOUND = 0.8
 # The chances at which a track is shown, is recorded as a bird, and is given its species' name.
 # `python -m benchmarks.pictures` shows what a change to these does.
 PERHAPS_A_BIRD = 0.25
@@ -20,7 +25,7 @@ SURE_BY_SIGHT = 0.78
 Modality = Literal["heard", "seen", "heard_and_seen"]
 Status = Literal["provisional", "confirmed", "retracted", "merged"]
 RangeCheck = Literal["expected", "unexpected", "unfiltered"]
-# What a piece of evidence does for its visit. Only a stand-in's ever ceases to count.
+# What a piece of evidence does for its visit. BirdNET may overrule a stand-in, and the owner any.
 Role = Literal["counts", "extends", "replaced"]
 # Why a visit is believed, from the weakest reason to the strongest.
 Grounds = Literal[
@@ -36,6 +41,16 @@ _WHY: dict[Grounds, str] = {
     "clear_picture": "It was seen clearly",
 }
 _ALSO: dict[Grounds, str] = {"clear_sound": ", and seen too", "clear_picture": ", and heard too"}
+_VERDICTS: dict[Verdict, str] = {"confirmed": "You confirmed it.", "rejected": "You rejected it."}
+_NOTES: dict[Note, str] = {
+    "other_sound": "A siren, dog, engine or the like was heard at the same time.",
+    "night": "It was night, when this species is seldom heard.",
+    "uncommon": "The species is uncommon here at this time of year.",
+    "here_lately": "The species was surely here lately.",
+    "always_allowed": "You always allow this species.",
+    "renamed": "The model named another species, which you rename to this one.",
+    "taught": "Your reviews were taken into account.",
+}
 
 
 class Observation(BaseModel):
@@ -46,7 +61,7 @@ class Observation(BaseModel):
     station: str
     scientific_name: str
     common_name: str = Field(description="In the station's language.")
-    confidence: float = Field(description="The best score among its evidence, from 0 to 1.")
+    confidence: float = Field(description="The chance that the species is right, from 0 to 1.")
     modality: Modality
     start: datetime
     end: datetime
@@ -62,14 +77,19 @@ class Observation(BaseModel):
     photo_url: str | None = Field(description="The path of its best photo.")
     photo_withheld: Withheld | None = Field(description="Why it has no photo.")
     grounds: Grounds = Field(description="The strongest reason to believe it.")
+    notes: tuple[Note, ...] = Field(description="What bore on its best evidence.")
+    verdict: Verdict | None = Field(description="The owner's, which outranks all evidence.")
 
-    @computed_field(description="`grounds` as a sentence.")  # type: ignore[prop-decorator]
+    @computed_field(description="All of that in sentences.")  # type: ignore[prop-decorator]
     @property
     def why(self) -> str:
+        if self.verdict:
+            return _VERDICTS[self.verdict]
         if self.range_check == "unexpected":
             return "The species is not expected here at this time of year."
         also = _ALSO.get(self.grounds, "") if self.modality == "heard_and_seen" else ""
-        return f"{_WHY[self.grounds]}{also}."
+        notes = (_NOTES[note] for note in self.notes if note in _NOTES)
+        return " ".join([f"{_WHY[self.grounds]}{also}.", *notes])
 
 
 class Evidence(BaseModel):
@@ -77,14 +97,17 @@ class Evidence(BaseModel):
 
     event_id: str
     source: str
-    modality: Literal["heard", "seen"]
+    modality: Sense
     start: datetime
     end: datetime
     model: str
     label: str = Field(description="As the model spells it.")
     confidence: float = Field(description="A picture's includes what was heard at the time.")
+    score: float | None = Field(description="The model's own, where the confidence is more.")
+    threshold: float | None = Field(description="The confidence needed, if not the usual one.")
+    notes: tuple[Note, ...] = Field(description="What moved the confidence away from the score.")
     role: Role = Field(
         description="Once BirdNET has scored a stand-in's clips, the stand-in's windows are "
-        "`replaced`, or their time alone `extends` the visit."
+        "`replaced`, or their time alone `extends` the visit, as does that of renamed ones."
     )
     candidates: list[Candidate] = Field(description="What a picture alone may show, best first.")

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Self
 
 import platformdirs
 from pydantic import (
+    AfterValidator,
     AnyUrl,
     BaseModel,
     ConfigDict,
@@ -24,6 +25,7 @@ from pydantic import (
 
 from zwitscher.errors import ZwitscherError, did_you_mean, explain
 from zwitscher.files import write_whole
+from zwitscher.rules import SpeciesName, SpeciesRule, without_chains
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +78,9 @@ class Settings(BaseModel):
     video: tuple[str, ...] = ()
     views: dict[Name, View] = {}
     rest_at_night: bool = True
+    species: Annotated[dict[SpeciesName, SpeciesRule], AfterValidator(without_chains)] = {}
+    keep_audio: bool = True
+    learn: bool = True
 
     host: str = "127.0.0.1"
     port: Port = 8080
@@ -113,7 +118,7 @@ class Settings(BaseModel):
             value = [source.strip() for source in value.split(";") if source.strip()]
         return [] if value == ["none"] else value
 
-    @field_validator("views", mode="before")
+    @field_validator("views", "species", mode="before")
     @classmethod
     def _json_in_a_variable(cls, value: object) -> object:
         return json.loads(value) if isinstance(value, str) else value

@@ -1,5 +1,6 @@
 """Species names: which labels are birds, what they are called, and where they occur."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from importlib.resources.abc import Traversable
 from typing import NamedTuple
@@ -78,3 +79,6 @@ class RangeTable(BaseModel):
         """A species that the range model does not know is never ruled out."""
         weeks = self.weeks.get(scientific_name)
         return weeks is None or bool(weeks >> max(week, 0) & 1)
+
+    def allowing(self, species: Container[str]) -> "RangeTable":
+        return RangeTable(weeks={k: v for k, v in self.weeks.items() if k not in species})

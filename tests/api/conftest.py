@@ -44,6 +44,7 @@ def context(settings, board, asked):
         access=Access(settings),
         stills=Stills(asked.append),
         explain=lambda request: pytest.fail("No classifier runs here."),
+        review=lambda request: pytest.fail("No fusion runs here."),
     )
 
 

@@ -17,11 +17,11 @@ from zwitscher.messages import Still
 from zwitscher.pictures import decoded
 from zwitscher.settings import Location
 from zwitscher.sources import reader
+from zwitscher.sun import is_night
 from zwitscher_capture_audio.sources import parse_sources
 from zwitscher_capture_video import usb
 from zwitscher_capture_video.camera import Camera
 from zwitscher_capture_video.clock import StreamClock
-from zwitscher_capture_video.night import is_night
 from zwitscher_capture_video.sources import parse_cameras
 
 EVERY_SECOND = CAMERA_LIKE | {"g": "25"}

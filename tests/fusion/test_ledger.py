@@ -21,10 +21,10 @@ HERE_IN_JANUARY = RangeTable(weeks={"Parus major": 0b11111})
 
 
 def test_a_songs_windows_become_one_observation_under_one_id(books):
-    (first,) = record(books, event(0, 0.3))
+    (first,) = record(books, event(0, 0.5))
     (then,) = record(books, event(3, 0.8), event(36, 0.4))
     assert (first.status, then.status) == ("provisional", "confirmed")
-    assert (then.id, then.confidence, then.evidence_count) == (first.id, 0.8, 3)
+    assert (then.id, then.confidence, then.evidence_count) == (first.id, 0.85, 3)
     assert then.end - then.start == timedelta(seconds=39)
     assert record(books, event(70))[0].id != first.id
 

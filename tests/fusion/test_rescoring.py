@@ -78,7 +78,7 @@ def visit(books):
 def test_a_visit_that_birdnet_agrees_with_keeps_its_id_and_its_length(books, visit):
     (now,) = rescore(books, {0: {TIT: 0.8}, 6: {TIT: 0.4}})
     assert (now.id, now.status, now.closed) == (visit.id, "confirmed", True)
-    assert (now.model, now.confidence, now.range_check) == ("BirdNET", 0.8, "expected")
+    assert (now.model, now.confidence, now.range_check) == ("BirdNET", 0.84, "expected")
     assert (now.start, now.end, now.evidence_count) == (visit.start, visit.end, 4)
     assert roles(books, now) == sorted(
         2 * [("BirdNET", "counts"), ("garden", "extends"), ("garden", "replaced")]

@@ -6,22 +6,25 @@ from datetime import timedelta
 from pathlib import Path
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.learning.head import Head
 from zwitscher.messages import Candidate
 from zwitscher.models.catalogue import GARDEN, BirdnetFiles, find_birdnet
 from zwitscher.models.description import SoundModelDescription
 from zwitscher.settings import Settings
-from zwitscher.sound import Samples
-from zwitscher.species import RangeTable
+from zwitscher.sound import CLIP_MARGIN_SAMPLES, Samples
 from zwitscher.times import ALL_YEAR, EPOCH, week_of
 from zwitscher_audio_classifier.classifier import LEAST_CONFIDENCE, Classifier
+from zwitscher_audio_classifier.decision.listener import Listener, Moment
+from zwitscher_audio_classifier.decision.site import Site
 from zwitscher_audio_classifier.loading import describe_garden, describe_sound_model, local_range
+from zwitscher_audio_classifier.occurrence import Occurrence
 from zwitscher_cli.recordings.output import open_output
 from zwitscher_cli.recordings.place import Place
 from zwitscher_cli.recordings.scan import Scan, Take, Window
 from zwitscher_cli.recordings.species_list import read_species_list
 from zwitscher_cli.recordings.tables import TABLES, Circumstances, Detection
 from zwitscher_cli.terminal import prepare_aloud, say
-from zwitscher_fusion.visits import confirmed_visits
+from zwitscher_fusion.visits import Visit, visits_in
 from zwitscher_gate.judge import Judge
 
 # Fusion's rules work on times. Any start will do that leaves room for a model's lead before it.
@@ -34,71 +37,96 @@ class Request(Place):
     min_confidence: float = LEAST_CONFIDENCE
     gate: bool = False
     observations: bool = False
+    site_model: Path | None = None
 
 
 class Analysis:
+    """Rows hold the model's own scores, unless observations or a site model ask for chances."""
+
     def __init__(self, request: Request, settings: Settings) -> None:
         by_name = "sound_model" in settings.model_fields_set
         settings = settings.at(request.lat, request.lon)
         self._request = request
+        head = Head.load(request.site_model) if request.site_model else None
         description, standing_in = _choose_model(settings, by_name=by_name)
+        if head and head.about.model != description.name:
+            raise ZwitscherError(
+                f"{request.site_model} was learnt with {head.about.model}, "
+                f"and does not fit {description.name}."
+            )
         self.classifier = Classifier(description)
-        self._judge = Judge(settings) if request.gate or request.observations else None
-        self._range = _range_table(settings, standing_in=standing_in)
-        self._names = _common_names(settings)
+        self._listener = Listener(self.classifier) if request.observations or head else None
+        self.lead = max(self.classifier.lead, CLIP_MARGIN_SAMPLES if self._listener else 0)
+        self._judge = Judge(settings) if request.gate or self._listener else None
+        self._site = Site(settings.species, _occurrence(settings, standing_in=standing_in), head)
+        self.names = common_names(settings)
         self._listed = None
         if request.species_list:
-            species = self.classifier.species
-            self._listed = read_species_list(request.species_list, species, self._names)
+            species = [*self.classifier.species, *(head.species if head else ())]
+            self._listed = read_species_list(request.species_list, species, self.names)
 
-    def birds(self, take: Take, samples: Samples, lead: Samples) -> list[Candidate]:
+    def work(
+        self, take: Take, samples: Samples, lead: Samples, start: float = 0
+    ) -> list[Candidate]:
         """Runs on the workers' threads."""
-        if self._judge and not self._judge(samples).bird:
+        request, verdict = self._request, self._judge(samples) if self._judge else None
+        if verdict and not verdict.bird and (request.gate or request.observations):
             return []
-        least = LEAST_CONFIDENCE if self._request.observations else self._request.min_confidence
-        birds = self.classifier.birds(samples, lead, least)
-        return [bird for bird in birds if self._wanted(bird.scientific_name, take)]
-
-    def detections(self, windows: Iterable[Window[list[Candidate]]]) -> Iterator[Detection]:
-        for found in self._visits(windows) if self._request.observations else self._rows(windows):
-            name = self._names.get(found.scientific_name, found.common_name)
-            yield replace(found, start=max(found.start, 0.0), common_name=name)
-
-    def _wanted(self, species: str, take: Take) -> bool:
-        if self._listed is not None and species not in self._listed:
-            return False
         # The station knows its date. BirdNET-Analyzer takes the whole year unless told a week.
-        dated = week_of(take.start) if self._request.observations and take.start else ALL_YEAR
-        return self._range is None or self._range.expects(species, self._request.week or dated)
+        week = request.week or (week_of(take.start) if self._listener and take.start else ALL_YEAR)
+        if self._listener and verdict:
+            moment = Moment(
+                week, take.start and take.start + timedelta(seconds=start), verdict.score
+            )
+            birds = self._listener.hear(samples, lead, self._site, moment).birds
+        else:
+            birds = self.classifier.birds(samples, lead, request.min_confidence)
+            if local := self._site.occurrence:
+                birds = [bird for bird in birds if local.table.expects(bird.scientific_name, week)]
+        listed = self._listed
+        return [bird for bird in birds if listed is None or bird.scientific_name in listed]
 
-    def _rows(self, windows: Iterable[Window[list[Candidate]]]) -> Iterator[Detection]:
-        for window in windows:
-            start = window.start - self.classifier.description.lead_seconds
-            for bird in window.result:
-                names = bird.scientific_name, bird.common_name
-                yield Detection(start, window.end, *names, bird.confidence)
+    def detections(
+        self, take: Take, windows: Iterable[Window[list[Candidate]]]
+    ) -> Iterator[Detection]:
+        for found in (
+            self._confirmed(take, windows) if self._request.observations else self._rows(windows)
+        ):
+            if found.confidence >= self._request.min_confidence:
+                name = self.names.get(found.scientific_name, found.common_name)
+                yield replace(found, start=max(found.start, 0.0), common_name=name)
 
-    def _visits(self, windows: Iterable[Window[list[Candidate]]]) -> Iterator[Detection]:
-        events = (
+    def visits(self, take: Take, windows: Iterable[Window[list[Candidate]]]) -> list[Visit]:
+        """Doubtful ones too. Their times count from `FILE_START`."""
+        return visits_in(
             self.classifier.event(
                 "analyze",
                 "file",
                 FILE_START + timedelta(seconds=window.start),
                 FILE_START + timedelta(seconds=window.end),
                 window.result,
-                range_filtered=self._range is not None,
+                range_filtered=self._site.occurrence is not None,
             )
             for window in windows
             if window.result
         )
-        for visit in confirmed_visits(events):
-            if visit.confidence >= self._request.min_confidence:
-                start, end = (
-                    (time - FILE_START).total_seconds() for time in (visit.start, visit.end)
-                )
-                yield Detection(
-                    start, end, visit.scientific_name, visit.common_name, visit.confidence
-                )
+
+    def _rows(self, windows: Iterable[Window[list[Candidate]]]) -> Iterator[Detection]:
+        for window in windows:
+            start = window.start - self.classifier.description.lead_seconds
+            for bird in window.result:
+                if "out_of_range" not in bird.notes:
+                    names = bird.scientific_name, bird.common_name
+                    yield Detection(start, window.end, *names, bird.confidence)
+
+    def _confirmed(
+        self, take: Take, windows: Iterable[Window[list[Candidate]]]
+    ) -> Iterator[Detection]:
+        for visit in self.visits(take, windows):
+            if visit.confirmed:
+                start, end = ((t - FILE_START).total_seconds() for t in (visit.start, visit.end))
+                names = visit.scientific_name, visit.common_name
+                yield Detection(start, end, *names, visit.confidence)
 
 
 def _choose_model(settings: Settings, *, by_name: bool) -> tuple[SoundModelDescription, bool]:
@@ -113,7 +141,7 @@ def _choose_model(settings: Settings, *, by_name: bool) -> tuple[SoundModelDescr
         return describe_garden(settings), True
 
 
-def _range_table(settings: Settings, *, standing_in: bool) -> RangeTable | None:
+def _occurrence(settings: Settings, *, standing_in: bool) -> Occurrence | None:
     if settings.location is None:
         return None
     if not standing_in:  # or the download has only just failed
@@ -125,7 +153,7 @@ def _range_table(settings: Settings, *, standing_in: bool) -> RangeTable | None:
     return None
 
 
-def _common_names(settings: Settings) -> dict[str, str]:
+def common_names(settings: Settings) -> dict[str, str]:
     try:
         birdnet = find_birdnet(settings)
     except ZwitscherError:  # its archive is damaged, and another model is in use
@@ -151,15 +179,14 @@ def analyze_files(
 ) -> None:
     scan = Scan(paths, workers)
     analysis = Analysis(request, settings)
-    classifier = analysis.classifier
     given = Circumstances(
-        classifier.description.name, request.lat, request.lon, request.week, times
+        analysis.classifier.description.name, request.lat, request.lon, request.week, times
     )
-    with open_output(output, [*scan.files, request.species_list]) as stream:
+    with open_output(output, [*scan.files, request.species_list, request.site_model]) as stream:
         table = TABLES[table_format](stream, given)
-        results = scan.run(analysis.birds, lead=classifier.lead, show_progress=not stream.isatty())
+        results = scan.run(analysis.work, lead=analysis.lead, show_progress=not stream.isatty())
         for take, windows in results:
-            table.write(take, analysis.detections(windows))
+            table.write(take, analysis.detections(take, windows))
     if output:
         say(f"Wrote {table.rows} rows to {output}.")
     scan.raise_for_faults()

@@ -90,11 +90,11 @@ def open_eyes(
         eyes = Eyes(detector, load_classifier(settings, prepare_aloud))
     if eyes.blind:
         raise ZwitscherError("There is neither a detector nor a picture model to look with.")
-    table = local_range(settings.at(place.lat, place.lon), prepare_aloud)
+    local = local_range(settings.at(place.lat, place.lon), prepare_aloud)
     listed = species_list and read_species_list(species_list, eyes.species, translations)
 
     def permitted(species: str) -> bool:
-        in_range = not table or table.expects(species, place.week or ALL_YEAR)
+        in_range = not local or local.table.expects(species, place.week or ALL_YEAR)
         return in_range and (not listed or species in listed)
 
     return Eyes(eyes.detector, eyes.classifier, permitted)

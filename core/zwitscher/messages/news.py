@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from zwitscher.messages.base import Message, Part
-from zwitscher.sound import (
-    LONGEST_WINDOW_SECONDS,
-)
+from zwitscher.messages.base import Message, Part, Text
+from zwitscher.messages.results import Sense
+from zwitscher.sound import LONGEST_WINDOW_SECONDS
 from zwitscher.species import RangeTable
+from zwitscher.times import Instant
 
 
 class ObservationsChanged(Message):
@@ -37,6 +37,17 @@ class LocalSpecies(Message):
     retained = True
 
     table: RangeTable | None
+
+
+class Verified(Message):
+    """What is known beyond one model's word."""
+
+    kind = "verified"
+    retained = True
+
+    here_lately: frozenset[Text]
+    """The species that the owner confirmed, or that were clearly seen and heard too."""
+    latest_lessons: dict[Sense, Instant]
 
 
 class Problem(Part):

@@ -1,13 +1,14 @@
 """Requests and their replies. `zwitscher.requests` pairs them."""
 
 import secrets
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from zwitscher.explanations import Explanation
 from zwitscher.messages.base import ContentId, Message, Text
 from zwitscher.messages.results import MOST_CANDIDATES, Candidate
+from zwitscher.species import Species
 from zwitscher.times import Instant
 
 
@@ -86,3 +87,24 @@ class Rescored(Reply):
     model: Text
     candidates: tuple[Candidate, ...] = Field(max_length=MOST_CANDIDATES)
     range_filtered: bool
+
+
+Verdict = Literal["confirmed", "rejected"]
+
+
+class Review(Request):
+    """The owner's verdict on an observation. Its `request_id` is the id of the review."""
+
+    kind = "review"
+
+    observation_id: ContentId
+    verdict: Verdict
+    species: Species | None = None
+    """What it is confirmed as, if that is another species."""
+
+
+class Reviewed(Reply):
+    kind = "reviewed"
+
+    observation_id: ContentId
+    """Another than was asked about, if the two are now one visit."""

@@ -1,14 +1,32 @@
 """Results. Their sender spools them until fusion answers with a receipt."""
 
+from collections.abc import Mapping
 from typing import ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import ConfigDict, Field, model_validator
 
 from zwitscher.messages.base import JPEG_MARK, ContentId, Message, Part, Text, content_id
 from zwitscher.settings import Share
 from zwitscher.times import Instant
 
 MOST_CANDIDATES = 50
+MOST_DIMENSIONS = 4096
+
+Sense = Literal["heard", "seen"]
+# What moved a confidence away from the model's own score. `observations` puts each into words.
+Note = Literal[
+    "second_look",
+    "other_sound",
+    "night",
+    "uncommon",
+    "out_of_range",
+    "here_lately",
+    "always_allowed",
+    "renamed",
+    "taught",
+]
 
 
 class Result(Message):
@@ -36,6 +54,28 @@ class Candidate(Part):
     scientific_name: Text
     common_name: Text
     confidence: Share
+    """The chance that it is right."""
+    score: Share | None = None
+    """The model's own, where the confidence is more than that."""
+    threshold: Share | None = None
+    """The confidence that it needs, where that is not the usual one."""
+    notes: tuple[Note, ...] = ()
+
+
+class Embedding(Part):
+    """What a model made of a sound or picture. A site's head learns from these."""
+
+    model_config = ConfigDict(ser_json_bytes="hex", val_json_bytes="hex")
+
+    vector: bytes = Field(min_length=1, max_length=MOST_DIMENSIONS, repr=False)
+    """Signed bytes. Only its direction matters."""
+    logits: dict[Text, float] = Field(max_length=MOST_CANDIDATES)
+    """Of its likeliest species, before anything that is known of the site."""
+
+    @classmethod
+    def of(cls, vector: NDArray[np.float32], logits: Mapping[str, float]) -> Self:
+        steps = np.rint(vector * (127 / (np.abs(vector).max() + 1e-12))).astype(np.int8)
+        return cls(vector=steps.tobytes(), logits={k: round(v, 2) for k, v in logits.items()})
 
 
 class Track(Part):
@@ -54,7 +94,7 @@ class SpeciesEvent(Result):
 
     kind = "event"
 
-    modality: Literal["heard", "seen"]
+    modality: Sense
     model: Text
     candidates: tuple[Candidate, ...] = Field(max_length=MOST_CANDIDATES)
     """Best first. A window's may all be singing; a track's are chances that add up to 1 or less."""
@@ -79,7 +119,7 @@ class SpeciesEvent(Result):
         return self
 
 
-Withheld = Literal["speech", "person", "unchecked", "disk_full"]
+Withheld = Literal["speech", "person", "unchecked", "disk_full", "switched_off"]
 
 
 class Exhibit(Result):
@@ -90,6 +130,8 @@ class Exhibit(Result):
 
     event: SpeciesEvent
     withheld: Withheld | None = None
+    embedding: Embedding | None = None
+    """Stored only if the media is."""
 
     def _substance(self) -> str:
         return self.event.id

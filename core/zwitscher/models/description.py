@@ -36,6 +36,10 @@ class SoundModelDescription(_Description):
     sample_rate: int = Field(default=SAMPLE_RATE, ge=4_000, le=384_000)
     seconds: float = Field(default=CHUNK_SECONDS, ge=CHUNK_SECONDS, le=LONGEST_WINDOW_SECONDS)
     activation: Activation = "sigmoid"
+    threshold: float = Field(default=0.6, ge=0.1, le=1)
+    """The score from which a visit is believed."""
+    embedding: str | None = None
+    """The name of an output that a site's head can learn from."""
 
     @property
     def lead_seconds(self) -> float:

@@ -4,15 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
 
+from zwitscher.messages import Sense
 from zwitscher.observations import Evidence, Modality, Observation, Status
-from zwitscher.store.schema import events, evidence, gaps, media, observations, tracks
+from zwitscher.store.lessons import alike
+from zwitscher.store.schema import DOUBTFUL, events, evidence, gaps, media, observations, tracks
 
 STORED = "stored"
 MEDIA_KINDS = ("clip", "photo")
+# The latest confirmed observations that may be asked about, beside all doubtful ones.
+CONFIRMED_ASKED_ABOUT = 500
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ CLIP_COLUMNS = events.c.id, media.c.path, media.c.start, events.c.start, events.
 class History:
     def __init__(self, engine: sa.Engine, common_names: Callable[[], Mapping[str, str]]) -> None:
         self._engine = engine
-        self._common_names = common_names
+        self.common_names = common_names
 
     def latest_sequence(self) -> int:
         with self._engine.connect() as connection:
@@ -103,7 +107,7 @@ class History:
             .where(evidence.c.observation_id == observation_id)
             .order_by(events.c.start)
         )
-        names = self._common_names()
+        names = self.common_names()
 
         def translated(candidate: dict[str, str]) -> dict[str, str]:
             name = names.get(candidate["scientific_name"], candidate["common_name"])
@@ -116,13 +120,61 @@ class History:
 
     def best_media(self, observation_id: str, kind: str) -> tuple[str, datetime] | None:
         """The path of its best clip or photo in the data folder, and when that was taken."""
-        query = _best_media(observation_id, kind, media.c.path, media.c.start)
+        query = best_media(observation_id, kind, media.c.path, media.c.start)
         return next(((row["path"], row["start"]) for row in self._rows(query)), None)
 
     def best_clip(self, observation_id: str) -> StoredClip | None:
         with self._engine.connect() as connection:
-            row = connection.execute(_best_media(observation_id, "clip", *CLIP_COLUMNS)).first()
+            row = connection.execute(best_media(observation_id, "clip", *CLIP_COLUMNS)).first()
         return StoredClip(*row) if row else None
+
+    def unreviewed(self) -> list[Observation]:
+        """Those that are over, and have a clip or photo to go by."""
+        column = observations.c
+        shown = observations.select().where((column.clip == STORED) | (column.photo == STORED))
+        shown = shown.where(column.closed, column.verdict.is_(None))
+        confirmed = shown.filter_by(status="confirmed").order_by(column.start.desc())
+        queries = shown.where(sa.text(DOUBTFUL)), confirmed.limit(CONFIRMED_ASKED_ABOUT)
+        return [each for query in queries for each in self._observations(query)]
+
+    def reviews_by_species(self) -> dict[str, int]:
+        name = observations.c.scientific_name
+        query = (
+            sa.select(name, sa.func.count()).where(sa.text("verdict IS NOT NULL")).group_by(name)
+        )
+        with self._engine.connect() as connection:
+            return dict(connection.execute(query).tuples().all())
+
+    def similar(
+        self, observation_id: str, sense: Sense, limit: int
+    ) -> list[tuple[Observation, float]] | None:
+        """The most alike first. None if it has no embedding."""
+        kind = "clip" if sense == "heard" else "photo"
+        with self._engine.connect() as connection:
+            event_id = connection.scalar(best_media(observation_id, kind, events.c.id))
+            # A visit may have several clips among the best.
+            if (likeness := event_id and alike(connection, event_id, 5 * limit)) is None:
+                return None
+        query = sa.select(observations, evidence.c.event_id).join_from(evidence, observations)
+        rows = self._rows(query.where(evidence.c.event_id.in_(likeness)))
+        best = {row["id"]: row for row in sorted(rows, key=lambda row: likeness[row["event_id"]])}
+        best.pop(observation_id, None)
+        ranked = sorted(best.values(), key=lambda row: -likeness[row["event_id"]])[:limit]
+        names = self.common_names()
+        return [(_observation(dict(row), names), likeness[row["event_id"]]) for row in ranked]
+
+    def media_since(self, since: datetime) -> dict[str, dict[str, int]]:
+        """For clips and for photos: how many were stored, and how many withheld for each reason."""
+        fate = sa.func.coalesce(media.c.withheld, STORED).label("fate")
+        query = sa.select(media.c.kind, fate, sa.func.count().label("count")).join_from(
+            events, media
+        )
+        # Naming both modalities lets it use their index.
+        query = query.where(events.c.modality.in_(get_args(Sense)), events.c.end >= since)
+        counts: dict[str, dict[str, int]] = {kind: {} for kind in MEDIA_KINDS}
+        for row in self._rows(query.group_by(media.c.kind, fate)):
+            counts[row["kind"]][row["fate"]] = row["count"]
+        return counts
 
     def latest_gaps(self, limit: int) -> Sequence[sa.RowMapping]:
         return self._rows(gaps.select().order_by(gaps.c.end.desc()).limit(limit))
@@ -134,7 +186,7 @@ class History:
         return [
             scientific
             for scientific, common in english.items()
-            for known in (scientific, common, self._common_names().get(scientific, common))
+            for known in (scientific, common, self.common_names().get(scientific, common))
             if known.casefold() == wanted
         ]
 
@@ -143,7 +195,7 @@ class History:
             return connection.execute(query).mappings().all()
 
     def _observations(self, query: sa.Executable) -> list[Observation]:
-        names = self._common_names()
+        names = self.common_names()
         return [_observation(dict(row), names) for row in self._rows(query)]
 
 
@@ -151,7 +203,7 @@ def latest_sequence(connection: sa.Connection) -> int:
     return connection.scalar(sa.select(sa.func.max(observations.c.sequence))) or 0
 
 
-def _best_media(observation_id: str, kind: str, *columns: sa.ColumnElement[Any]) -> sa.Executable:
+def best_media(observation_id: str, kind: str, *columns: sa.ColumnElement[Any]) -> sa.Executable:
     return (
         sa.select(*columns)
         .select_from(evidence.join(events).join(media))

@@ -23,6 +23,19 @@ class Instant(sa.TypeDecorator[datetime]):
         return None if value is None else from_milliseconds(value)
 
 
+class Words(sa.TypeDecorator[tuple[str, ...]]):
+    """With spaces between them."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: tuple[str, ...] | None, dialect: sa.Dialect) -> str:
+        return " ".join(value or ())
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> tuple[str, ...]:
+        return tuple((value or "").split())
+
+
 def _span() -> tuple[Column[datetime], Column[datetime]]:
     return Column("start", Instant, nullable=False), Column("end", Instant, nullable=False)
 
@@ -42,7 +55,10 @@ stations = Table(
     Column("timezone", Text),
 )
 
-# Rows are never removed, so the highest `sequence` is always the latest change.
+# Never believed, and never reviewed. Only such rows are ever removed, and never the one with the
+# highest `sequence`, so that is always the latest change.
+DOUBTFUL = "status = 'retracted' AND was_confirmed = 0 AND verdict IS NULL"
+
 observations = Table(
     "observations",
     metadata,
@@ -52,6 +68,12 @@ observations = Table(
     Column("scientific_name", Text(collation="NOCASE"), nullable=False),
     Column("common_name", Text, nullable=False),
     Column("confidence", Float, nullable=False),
+    # The confidences of its two best pieces of evidence, and the least that any needs.
+    Column("best", Float, nullable=False, server_default="0"),
+    Column("second", Float, nullable=False, server_default="0"),
+    Column("threshold", Float, nullable=False, server_default="1"),
+    Column("notes", Words, nullable=False, server_default=""),
+    Column("verdict", Text),
     Column("modality", Text, nullable=False),
     *_span(),
     Column("status", Text, nullable=False),
@@ -69,6 +91,9 @@ observations = Table(
     Index("observations_by_species", "scientific_name", "start", "id"),
     Index("observations_open", "end", sqlite_where=sa.text("closed = 0")),
     Index("observations_in_doubt", "sequence", sqlite_where=sa.text("range_check != 'expected'")),
+    Index("observations_doubtful", "start", sqlite_where=sa.text(DOUBTFUL)),
+    Index("observations_merged", "merged_into", sqlite_where=sa.text("merged_into IS NOT NULL")),
+    Index("observations_reviewed", "scientific_name", sqlite_where=sa.text("verdict IS NOT NULL")),
 )
 
 events = Table(
@@ -104,6 +129,9 @@ evidence = Table(
     Column("event_id", Text, ForeignKey("events.id"), primary_key=True),
     Column("label", Text, primary_key=True),
     Column("confidence", Float, nullable=False),
+    Column("score", Float),
+    Column("threshold", Float),
+    Column("notes", Words, nullable=False, server_default=""),
     Column("grounds", Text, nullable=False),
     Column("role", Text, nullable=False),
     Column("observation_id", Text, ForeignKey("observations.id"), nullable=False),
@@ -119,6 +147,28 @@ media = Table(
     *_span(),
     Column("path", Text),  # relative to the data folder; two models' events may share one
     Column("withheld", Text),
+    sqlite_with_rowid=False,
+)
+
+# Of each event whose clip or photo is stored, in the order in which they came.
+embeddings = Table(
+    "embeddings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("event_id", Text, ForeignKey("events.id"), nullable=False, unique=True),
+    Column("vector", sa.LargeBinary, nullable=False),
+    Column("logits", sa.JSON, nullable=False),
+)
+
+# What the latest review says of the clip or photo that the owner was shown.
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("event_id", Text, ForeignKey("events.id"), primary_key=True),
+    Column("scientific_name", Text(collation="NOCASE"), primary_key=True),
+    Column("common_name", Text, nullable=False),
+    Column("present", Boolean, nullable=False),
+    Column("time", Instant, nullable=False),
     sqlite_with_rowid=False,
 )
 
@@ -140,7 +190,7 @@ reviews = Table(
     Column("observation_id", Text, ForeignKey("observations.id"), nullable=False),
     Column("time", Instant, nullable=False),
     Column("verdict", Text, nullable=False),
-    Column("scientific_name", Text),  # the right name, if the verdict gives one
+    Column("scientific_name", Text, nullable=False),  # as the observation was named until then
     Column("note", Text),
     Index("reviews_by_observation", "observation_id"),
 )

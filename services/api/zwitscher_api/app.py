@@ -14,7 +14,13 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from zwitscher import __version__
-from zwitscher_api import camera_routes, explanation_routes, observation_routes, station_routes
+from zwitscher_api import (
+    camera_routes,
+    explanation_routes,
+    observation_routes,
+    review_routes,
+    station_routes,
+)
 from zwitscher_api.context import Context
 from zwitscher_api.guard import SIGN_IN_PAGE, Guard
 
@@ -64,7 +70,13 @@ def create_app(context: Context) -> FastAPI:
     app.state.context = context
     # The guard does the checking. This puts the password into the OpenAPI description.
     documented = [Depends(HTTPBearer(auto_error=False))]
-    for routes in (observation_routes, explanation_routes, station_routes, camera_routes):
+    for routes in (
+        observation_routes,
+        explanation_routes,
+        review_routes,
+        station_routes,
+        camera_routes,
+    ):
         app.include_router(routes.router, prefix="/api/v1", dependencies=documented)
     app.include_router(observation_routes.sockets, prefix="/api/v1")
     app.include_router(pages)

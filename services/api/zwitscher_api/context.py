@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from zwitscher.messages import Explained, ExplanationWanted
+from zwitscher.messages import Explained, ExplanationWanted, Review, Reviewed
 from zwitscher.settings import Location, Settings
 from zwitscher.store.history import History
 from zwitscher_api.access import Access
@@ -27,6 +27,7 @@ class Context:
     access: Access
     stills: Stills
     explain: Callable[[ExplanationWanted], Future[Explained]]
+    review: Callable[[Review], Future[Reviewed]]
 
 
 async def _context(connection: HTTPConnection) -> Context:

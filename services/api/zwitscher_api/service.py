@@ -10,6 +10,7 @@ from zwitscher.messages import (
     Explained,
     ObservationsChanged,
     Problem,
+    Reviewed,
     ServiceStatus,
     SettingsChanged,
     Still,
@@ -40,7 +41,7 @@ class Api(Service):
         self._board = HealthBoard(settings.station)
         history = History(open_database(settings.database, writer=False), lambda: self._names())
         feed = Feed(history)
-        self._asker = Asker(self.bus, Explained)
+        self._asker = Asker(self.bus, Explained, Reviewed)
         context = Context(
             settings=lambda: self.settings,
             set_location=self._set_location,
@@ -50,6 +51,7 @@ class Api(Service):
             access=Access(settings),
             stills=Stills(self._ask_for_still),
             explain=lambda request: self._asker.ask(request, Explained),
+            review=lambda request: self._asker.ask(request, Reviewed),
         )
         self.bus.subscribe(Still, context.stills.note)
         self.bus.subscribe(ObservationsChanged, lambda _: feed.poke())

@@ -1,6 +1,6 @@
 """Signing in, health, gaps and the station's location."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated
 
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import GapReason
 from zwitscher.settings import Location
+from zwitscher.times import now
 from zwitscher_api.access import SESSION_SECONDS, TooManyAttemptsError
 from zwitscher_api.context import Station
 from zwitscher_api.guard import address_of, too_many_attempts
@@ -74,6 +75,14 @@ async def get_health(station: Station) -> Health:
 def list_gaps(station: Station, limit: Annotated[int, Query(ge=1, le=1000)] = 50) -> list[Gap]:
     """The latest spans in which a source was not analysed."""
     return [Gap(**row) for row in station.history.latest_gaps(limit)]
+
+
+@router.get("/withheld")
+def count_withheld(
+    station: Station, days: Annotated[int, Query(ge=1, le=31)] = 1
+) -> dict[str, dict[str, int]]:
+    """Of the latest `clip`s and `photo`s: how many were `stored`, and how many not, by reason."""
+    return station.history.media_since(now() - timedelta(days=days))
 
 
 @router.get("/station")

@@ -3,7 +3,6 @@
 import time
 
 from zwitscher.messages import (
-    MOST_CANDIDATES,
     Explained,
     ExplanationWanted,
     Rescored,
@@ -11,11 +10,13 @@ from zwitscher.messages import (
 )
 from zwitscher.models.catalogue import BIRDNET_TITLE
 from zwitscher.requests import UnavailableError
-from zwitscher.species import RangeTable
+from zwitscher.sound import CLIP_MARGIN_SAMPLES
+from zwitscher.times import week_of
 from zwitscher_audio_classifier.classifier import Classifier
+from zwitscher_audio_classifier.decision.listener import Listener, Moment
+from zwitscher_audio_classifier.decision.site import Site
 from zwitscher_audio_classifier.excerpt import Excerpt
 from zwitscher_audio_classifier.explanation.explainer import SECONDS, Explainer
-from zwitscher_audio_classifier.occurrence import expected
 
 
 def explain(request: ExplanationWanted, classifier: Classifier | None) -> Explained:
@@ -32,16 +33,18 @@ def explain(request: ExplanationWanted, classifier: Classifier | None) -> Explai
     )
 
 
-def rescore(
-    request: RescoringWanted, birdnet: Classifier | None, table: RangeTable | None
-) -> Rescored:
+def rescore(request: RescoringWanted, birdnet: Listener | None, site: Site) -> Rescored:
     """As it would have scored the window live."""
     if birdnet is None:
         raise UnavailableError(f"{BIRDNET_TITLE} is not in use.")
-    birds = expected(birdnet.birds(Excerpt.of(request).chunk), table, request.window_start)
+    excerpt, moment = (
+        Excerpt.of(request),
+        Moment(week_of(request.window_start), request.window_start),
+    )
+    hearing = birdnet.hear(excerpt.chunk, excerpt.lead(CLIP_MARGIN_SAMPLES), site, moment)
     return Rescored(
         **request.return_address(),
-        model=birdnet.description.name,
-        candidates=tuple(birds[:MOST_CANDIDATES]),
-        range_filtered=table is not None,
+        model=birdnet.classifier.description.name,
+        candidates=tuple(bird for bird in hearing.birds if "out_of_range" not in bird.notes),
+        range_filtered=site.occurrence is not None,
     )

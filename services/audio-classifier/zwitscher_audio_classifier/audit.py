@@ -38,4 +38,6 @@ class Audit:
 
 
 def _holds_bird(birds: list[Candidate]) -> bool:
-    return any(bird.confidence >= BIRD_CONFIDENCE for bird in birds)
+    return any(
+        bird.confidence >= BIRD_CONFIDENCE and "out_of_range" not in bird.notes for bird in birds
+    )

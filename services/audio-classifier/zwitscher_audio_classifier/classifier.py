@@ -3,21 +3,28 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 import soxr
 from numpy.typing import NDArray
 
+from zwitscher.chances import chance_of
 from zwitscher.errors import ZwitscherError
-from zwitscher.messages import MOST_CANDIDATES, Candidate, SpeciesEvent
+from zwitscher.messages import MOST_CANDIDATES, MOST_DIMENSIONS, Candidate, SpeciesEvent
 from zwitscher.models.description import PICTURE_DIMENSIONS, SoundModelDescription
 from zwitscher.models.runtime import open_session
 from zwitscher.sound import CHUNK_SAMPLES, NO_SAMPLES, SAMPLE_RATE, Samples, padded
 from zwitscher.species import HUMAN_VOICE, Label, Species, is_bird, read_labels
 from zwitscher.taxonomy import canonical
 
-# The least score that counts as evidence, which is also BirdNET-Analyzer's default.
+# BirdNET-Analyzer's default.
 LEAST_CONFIDENCE = 0.25
+
+
+class Outputs(NamedTuple):
+    scores: NDArray[np.float32]
+    embedding: NDArray[np.float32] | None
 
 
 class Classifier:
@@ -28,18 +35,21 @@ class Classifier:
         self.labels = read_labels(description.labels)
         self.lead = round(description.lead_seconds * SAMPLE_RATE)
         names = [label.scientific_name for label in self.labels]
-        self._is_bird = np.array([is_bird(name) for name in names], bool)
+        self.is_bird = np.array([is_bird(name) for name in names], bool)
         self._voice = names.index(HUMAN_VOICE) if HUMAN_VOICE in names else None
         try:
             self._session = open_session(description.file)
             if len(self._session.get_inputs()[0].shape) == PICTURE_DIMENSIONS:
                 raise ValueError("it takes pictures or spectrograms, not a waveform.")
             self._input = self._session.get_inputs()[0].name
-            self._output = description.output or self._session.get_outputs()[0].name
-            outputs = len(self.scores(NO_SAMPLES))
+            scores = description.output or self._session.get_outputs()[0].name
+            self._outputs = [scores, *filter(None, [description.embedding])]
+            trial = self.outputs(NO_SAMPLES)
+            if trial.embedding is not None and len(trial.embedding) > MOST_DIMENSIONS:
+                raise ValueError(f"its embedding has more than {MOST_DIMENSIONS} numbers.")
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise ZwitscherError(f"Cannot run {description.file} as described: {error}") from None
-        if outputs != len(names):
+        if (outputs := len(trial.scores)) != len(names):
             raise ZwitscherError(
                 f"{description.file} gives {outputs} scores, "
                 f"but {description.labels} has {len(names)} labels."
@@ -48,12 +58,15 @@ class Classifier:
     @property
     def species(self) -> list[Species]:
         """Every bird that it can name."""
-        birds = compress(self.labels, self._is_bird)
+        birds = compress(self.labels, self.is_bird)
         return list(dict.fromkeys(map(_species_of, birds)))
+
+    def species_at(self, output: int) -> Species:
+        return _species_of(self.labels[output])
 
     def outputs_for(self, scientific_name: str) -> list[int]:
         """Where the species is among the scores."""
-        birds = compress(enumerate(self.labels), self._is_bird)
+        birds = compress(enumerate(self.labels), self.is_bird)
         outputs = [at for at, label in birds if _species_of(label)[0] == scientific_name]
         if not outputs:
             raise ZwitscherError(f"{self.description.name} does not know {scientific_name}.")
@@ -61,14 +74,17 @@ class Classifier:
 
     def scores(self, samples: Samples, lead: Samples = NO_SAMPLES) -> NDArray[np.float32]:
         """A confidence for every label, birds or not."""
+        return self.outputs(samples, lead).scores
+
+    def outputs(self, samples: Samples, lead: Samples = NO_SAMPLES) -> Outputs:
         feed = {self._input: self._window(samples, lead)[None]}
-        raw: NDArray[np.float32] = self._session.run([self._output], feed)[0].ravel()
+        raw, *embeddings = (each.ravel() for each in self._session.run(self._outputs, feed))
         if self.description.activation == "sigmoid":
-            raw = 1 / (1 + np.exp(-raw.clip(-20, 20)))
+            raw = chance_of(raw)
         elif self.description.activation == "softmax":
             raw = np.exp(raw - raw.max())
             raw /= raw.sum()
-        return raw.clip(0, 1)
+        return Outputs(raw.clip(0, 1), next(iter(embeddings), None))
 
     def birds(
         self, samples: Samples, lead: Samples = NO_SAMPLES, least: float = LEAST_CONFIDENCE
@@ -79,10 +95,10 @@ class Classifier:
         return self.candidates(self.scores(samples, lead), least)
 
     def candidates(self, scores: NDArray[np.float32], least: float) -> list[Candidate]:
-        found = np.flatnonzero((scores >= least) & self._is_bird)
+        found = np.flatnonzero((scores >= least) & self.is_bird)
         best: dict[str, Candidate] = {}
         for index in found[np.argsort(-scores[found], kind="stable")]:
-            species = _species_of(self.labels[index])
+            species = self.species_at(index)
             if species.scientific_name not in best:
                 best[species.scientific_name] = Candidate(
                     label=self.labels[index].text,
@@ -93,7 +109,7 @@ class Classifier:
         return list(best.values())
 
     def best_bird_score(self, samples: Samples) -> float:
-        return float(self.scores(samples)[self._is_bird].max())
+        return float(self.scores(samples)[self.is_bird].max())
 
     def voice_score(self, samples: Samples) -> float:
         """The model's own score for a human voice, or 0 if it has none."""

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from zwitscher.media.opus import encode_opus
-from zwitscher.messages import Clip, GatedChunk, SpeciesEvent, Withheld
-from zwitscher.observations import CLEARLY_BETTER, VISIT_GAP
+from zwitscher.messages import Candidate, Clip, Embedding, GatedChunk, SpeciesEvent, Withheld
+from zwitscher.observations import CLEARLY_BETTER, PERHAPS_HEARD, VISIT_GAP
 from zwitscher.sound import CLIP_MARGIN_SAMPLES, SAMPLE_RATE, Samples
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.speech import SpeechCheck
@@ -18,21 +18,27 @@ log = logging.getLogger(__name__)
 
 PEAK = 0.7
 MOST_GAIN = 30.0
+DOUBTFUL_CLIP_PAUSE = timedelta(minutes=10)
 
 
 class ClipChooser:
-    """A visit's first window gets a clip, and so does each that is clearly the best so far."""
+    """A visit's first window gets a clip, and so does each that is clearly the best so far.
+
+    A faint or out-of-range species gets one now and then, which is enough for a review.
+    """
 
     def __init__(self) -> None:
         self._clipped: dict[str, float] = {}
         self._last_heard: dict[str, datetime] = {}
+        self._last_doubted: dict[str, datetime] = {}
         self._model = ""
 
     def wants(self, event: SpeciesEvent) -> bool:
         if event.model != self._model:  # one model's scores are no measure for another's
             self._model = event.model
             self._clipped.clear()
-        scores = {each.scientific_name: each.confidence for each in event.candidates}
+        birds = [each for each in event.candidates if self._has_its_turn(each, event.time)]
+        scores = {each.scientific_name: each.confidence for each in birds}
         for species in scores:
             last_heard = self._last_heard.get(species)
             if last_heard is None or abs(event.time - last_heard) > VISIT_GAP:
@@ -48,6 +54,15 @@ class ClipChooser:
         for candidate in event.candidates:
             self._clipped.pop(candidate.scientific_name, None)
 
+    def _has_its_turn(self, bird: Candidate, time: datetime) -> bool:
+        shown = bird.confidence >= min(PERHAPS_HEARD, bird.threshold or 1)
+        if shown and "out_of_range" not in bird.notes:
+            return True
+        last = self._last_doubted.get(bird.scientific_name)
+        if due := last is None or abs(time - last) >= DOUBTFUL_CLIP_PAUSE:
+            self._last_doubted[bird.scientific_name] = time
+        return due
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -56,10 +71,13 @@ class Cut:
     event: SpeciesEvent
     chunk: GatedChunk
     samples: Samples
+    embedding: Embedding | None
 
     @classmethod
-    def begin(cls, event: SpeciesEvent, chunk: GatedChunk) -> "Cut":
-        return cls(event, chunk, chunk.samples)
+    def begin(
+        cls, event: SpeciesEvent, chunk: GatedChunk, embedding: Embedding | None = None
+    ) -> "Cut":
+        return cls(event, chunk, chunk.samples, embedding)
 
     def ended_by(self, following: GatedChunk) -> "Cut":
         if not following.follows(self.chunk):
@@ -76,6 +94,7 @@ class Cut:
             end=start + timedelta(seconds=len(self.samples) / SAMPLE_RATE),
             event=self.event,
             withheld=withheld,
+            embedding=None if withheld else self.embedding,
             media=sound,
         )
 

@@ -6,9 +6,8 @@ from zwitscher.models.catalogue import BIRDNET, BIRDNET_TITLE, GARDEN
 from zwitscher.models.child import Preparation, Prepare
 from zwitscher.models.description import SoundModelDescription, find_description, read_description
 from zwitscher.settings import Settings
-from zwitscher.species import RangeTable
 from zwitscher_audio_classifier import preparation
-from zwitscher_audio_classifier.occurrence import range_table
+from zwitscher_audio_classifier.occurrence import Occurrence
 
 BIRDNET_PREPARATION = Preparation(
     BIRDNET_TITLE, preparation.prepared_birdnet, preparation.prepare_birdnet
@@ -36,8 +35,8 @@ def describe_garden(settings: Settings) -> SoundModelDescription:
     return read_description(own if own and own.is_file() else PACKAGED_GARDEN)
 
 
-def local_range(settings: Settings, prepare: Prepare) -> RangeTable | None:
+def local_range(settings: Settings, prepare: Prepare) -> Occurrence | None:
     if settings.location is None:
         return None
     birdnet = prepare(BIRDNET_PREPARATION, settings)
-    return range_table(birdnet, settings.location, settings.range_threshold)
+    return Occurrence(birdnet, settings.location, settings.range_threshold)

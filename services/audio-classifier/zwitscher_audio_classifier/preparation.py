@@ -57,7 +57,11 @@ def prepare_birdnet(settings: Settings, announce: Callable[[str], object]) -> Pa
 
 def describe_birdnet(folder: Path) -> SoundModelDescription:
     return SoundModelDescription(
-        name=BIRDNET_TITLE, file=folder / AUDIO_MODEL, labels=folder / LABELS, output="logits"
+        name=BIRDNET_TITLE,
+        file=folder / AUDIO_MODEL,
+        labels=folder / LABELS,
+        output="logits",
+        embedding="embedding",
     )
 
 

@@ -4,9 +4,9 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 
+from zwitscher.learning.apprentice import Apprentice
 from zwitscher.messages import (
     AuditChunk,
-    Candidate,
     Clip,
     ExplanationWanted,
     Gap,
@@ -19,15 +19,17 @@ from zwitscher.messages import (
     RescoringWanted,
 )
 from zwitscher.requests import Answerer
+from zwitscher.rules import always_allowed
 from zwitscher.service import Service
 from zwitscher.settings import Settings
 from zwitscher.sound import CHUNK_SECONDS
 from zwitscher.spool import Spool
+from zwitscher.times import week_of
 from zwitscher_audio_classifier.answers import explain, rescore
 from zwitscher_audio_classifier.audit import Audit
-from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.clips import ClipChooser, ClipMaker, Cut
-from zwitscher_audio_classifier.occurrence import expected
+from zwitscher_audio_classifier.decision.listener import Hearing, Listener, Moment
+from zwitscher_audio_classifier.decision.site import Site
 from zwitscher_audio_classifier.sound_models import SoundModels
 
 # If the chunk after a bird's has not come by then, the clip ends without it.
@@ -49,6 +51,7 @@ class AudioClassifier(Service):
         # Checking and encoding a clip takes far longer than a window, and must not delay one.
         self._clip_thread = ThreadPoolExecutor(max_workers=1)
         self._clips_in_work: list[Future[Clip]] = []
+        self._apprentice = Apprentice(self, "heard")
         self._models = models = SoundModels(self, self._announce_models)
         self.settings_changed()
         self.bus.subscribe(GatedChunk, self._on_chunk)
@@ -57,7 +60,7 @@ class AudioClassifier(Service):
         self._answerer = Answerer(self.bus)
         self._answerer.serve(ExplanationWanted, lambda ask: explain(ask, models.classifier))
         self._answerer.serve(
-            RescoringWanted, lambda ask: rescore(ask, models.birdnet, models.range)
+            RescoringWanted, lambda ask: rescore(ask, models.birdnet, self._site())
         )
 
     def connected(self) -> None:
@@ -71,9 +74,11 @@ class AudioClassifier(Service):
             if time.monotonic() > deadline:
                 self._make_clip(self._open_cuts.pop(source)[0])
         self._spool.resend()
+        self._apprentice.tick()
 
     def close(self) -> None:
         self._answerer.close()
+        self._apprentice.close()
         for cut, _ in self._open_cuts.values():
             self._make_clip(cut)
         self._clip_thread.shutdown()
@@ -83,7 +88,7 @@ class AudioClassifier(Service):
         return self._models.awaited
 
     def problems(self) -> list[Problem]:
-        return [*self._models.problems(), *self._spool.problems()]
+        return [*self._models.problems(), *self._spool.problems(), *self._apprentice.problems()]
 
     def details(self) -> dict[str, object]:
         classifier = self._models.classifier
@@ -99,7 +104,9 @@ class AudioClassifier(Service):
         if (classifier := self._models.classifier) and not self._models.awaited:
             station, lead = self.settings.station, classifier.description.lead_seconds
             rescores = self._models.birdnet is not None
-            self.bus.send(LocalSpecies(station=station, source=self.name, table=self._models.range))
+            local, allowed = self._models.range, always_allowed(self.settings.species)
+            table = local.table.allowing(allowed) if local else None
+            self.bus.send(LocalSpecies(station=station, source=self.name, table=table))
             self.bus.send(
                 ModelFacts(station=station, source=self.name, lead_seconds=lead, rescores=rescores)
             )
@@ -107,8 +114,8 @@ class AudioClassifier(Service):
     def _on_chunk(self, chunk: GatedChunk) -> None:
         previous, self._previous[chunk.source] = self._previous.get(chunk.source), chunk
         unfinished = self._open_cuts.pop(chunk.source, None)
-        if chunk.bird and (classifier := self._models.classifier):
-            self._classify(chunk, classifier)
+        if chunk.bird and (listener := self._models.listener):
+            self._classify(chunk, listener)
         elif chunk.bird:
             self._report_gap(chunk, chunk.time, chunk.end, "no_model")
         if unfinished:
@@ -119,18 +126,18 @@ class AudioClassifier(Service):
             )
             self._report_gap(chunk, previous.end, chunk.time, reason)
 
-    def _classify(self, chunk: GatedChunk, classifier: Classifier) -> None:
-        birds = self._local_birds(chunk, classifier)
+    def _classify(self, chunk: GatedChunk, listener: Listener) -> None:
+        hearing = self._hear(chunk, listener)
         self.counters["windows"] += 1
-        self._audit.count_passed(birds)
-        if not birds:
+        self._audit.count_passed(hearing.birds)
+        if not hearing.birds:
             return
-        event = classifier.event(
+        event = listener.classifier.event(
             chunk.station,
             chunk.source,
             chunk.time,
             chunk.end,
-            birds,
+            hearing.birds,
             range_filtered=self._models.range is not None,
             stand_in=self._models.standing_in,
         )
@@ -138,17 +145,25 @@ class AudioClassifier(Service):
         self.counters["events"] += 1
         if self._chooser.wants(event):
             deadline = time.monotonic() + CLIP_PATIENCE_SECONDS
-            self._open_cuts[chunk.source] = Cut.begin(event, chunk), deadline
+            self._open_cuts[chunk.source] = Cut.begin(event, chunk, hearing.embedding), deadline
 
     def _on_audit(self, chunk: AuditChunk) -> None:
-        if classifier := self._models.classifier:
-            self._audit.count_rejected(self._local_birds(chunk, classifier), chunk.stands_for)
+        if listener := self._models.listener:
+            self._audit.count_rejected(self._hear(chunk, listener).birds, chunk.stands_for)
 
-    def _local_birds(self, chunk: GatedChunk, classifier: Classifier) -> list[Candidate]:
-        birds = classifier.birds(chunk.own_samples, chunk.samples[: chunk.lead])
-        return expected(birds, self._models.range, chunk.time)
+    def _hear(self, chunk: GatedChunk, listener: Listener) -> Hearing:
+        moment = Moment(week_of(chunk.time), chunk.time, chunk.score)
+        return listener.hear(chunk.own_samples, chunk.samples[: chunk.lead], self._site(), moment)
+
+    def _site(self) -> Site:
+        classifier, apprentice = self._models.classifier, self._apprentice
+        head = apprentice.head_for(classifier.description.name) if classifier else None
+        return Site(self.settings.species, self._models.range, head, apprentice.here_lately)
 
     def _make_clip(self, cut: Cut) -> None:
+        if not self.settings.keep_audio:
+            self._spool.deliver(cut.clip(withheld="switched_off"))
+            return
         classifier = self._models.classifier
         if classifier is None or len(self._clips_in_work) >= MOST_CLIPS_IN_WORK:
             self._deliver(cut.clip(withheld="unchecked"))

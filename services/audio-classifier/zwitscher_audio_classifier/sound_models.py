@@ -8,14 +8,15 @@ from zwitscher.models.catalogue import BIRDNET_TITLE, GARDEN, find_birdnet
 from zwitscher.models.child import prepare_in_child
 from zwitscher.models.loader import Loader
 from zwitscher.service import Service
-from zwitscher.species import RangeTable
 from zwitscher_audio_classifier.classifier import Classifier
+from zwitscher_audio_classifier.decision.listener import Listener
 from zwitscher_audio_classifier.loading import (
     describe_garden,
     describe_sound_model,
     local_range,
     wants_birdnet,
 )
+from zwitscher_audio_classifier.occurrence import Occurrence
 
 
 class SoundModels:
@@ -24,9 +25,9 @@ class SoundModels:
     def __init__(self, service: Service, changed: Callable[[], None]) -> None:
         self._service = service
         self._changed = changed
-        self._chosen: Loader[Classifier] = Loader(service, self._on_chosen)
-        self._stand_in: Loader[Classifier] = Loader(service, changed)
-        self._range: Loader[RangeTable] = Loader(service, changed)
+        self._chosen: Loader[Listener] = Loader(service, self._on_chosen)
+        self._stand_in: Loader[Listener] = Loader(service, changed)
+        self._range: Loader[Occurrence] = Loader(service, changed)
 
     def load(self) -> None:
         """Those that the settings ask for now."""
@@ -34,22 +35,26 @@ class SoundModels:
         self._arrange_stand_in()
 
     @property
-    def classifier(self) -> Classifier | None:
+    def listener(self) -> Listener | None:
         return self._chosen.model or self._stand_in.model
+
+    @property
+    def classifier(self) -> Classifier | None:
+        return listener.classifier if (listener := self.listener) else None
 
     @property
     def standing_in(self) -> bool:
         return self._stand_in.model is not None
 
     @property
-    def birdnet(self) -> Classifier | None:
+    def birdnet(self) -> Listener | None:
         """If it is the one in use, and its range table is no longer awaited."""
         chosen = self._chosen.model
-        is_birdnet = chosen and chosen.description.name == BIRDNET_TITLE
+        is_birdnet = chosen and chosen.classifier.description.name == BIRDNET_TITLE
         return chosen if is_birdnet and not self._range.awaited else None
 
     @property
-    def range(self) -> RangeTable | None:
+    def range(self) -> Occurrence | None:
         return self._range.model
 
     @property
@@ -68,16 +73,19 @@ class SoundModels:
     def stand_in_notice(self) -> str | None:
         if (stand_in := self._stand_in.model) is None:
             return None
+        count = len(stand_in.classifier.species)
         why = "is not available" if self._chosen.fault else "is still being fetched and converted"
         return (
             f"The small {GARDEN} model is standing in, because {BIRDNET_TITLE} {why}. It knows "
-            f"{len(stand_in.species)} European species. BirdNET will score its clips again."
+            f"{count} European species. BirdNET will score its clips again."
         )
 
-    def _load_chosen(self) -> Classifier:
+    def _load_chosen(self) -> Listener:
         description = describe_sound_model(self._service.settings, prepare_in_child)
         in_use = self._chosen.model
-        return in_use if in_use and in_use.description == description else Classifier(description)
+        if in_use and in_use.classifier.description == description:
+            return in_use
+        return Listener(Classifier(description))
 
     def _on_chosen(self) -> None:
         self._arrange_stand_in()
@@ -90,7 +98,7 @@ class SoundModels:
         if self._chosen.model or not wants_birdnet(settings):
             self._stand_in.stop()
         elif not self.standing_in and (self._chosen.fault or not self._birdnet_is_at_hand()):
-            self._stand_in.start(lambda: Classifier(describe_garden(settings)))
+            self._stand_in.start(lambda: Listener(Classifier(describe_garden(settings))))
 
     def _birdnet_is_at_hand(self) -> bool:
         """Then it needs seconds of converting at most, and is waited for."""

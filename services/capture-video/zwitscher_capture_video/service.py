@@ -8,8 +8,8 @@ from zwitscher.settings import Settings, View
 from zwitscher.sources.capture import Capture
 from zwitscher.sources.reader import stop_all
 from zwitscher.spool import Spool
+from zwitscher.sun import is_night
 from zwitscher.times import now
-from zwitscher_capture_video.night import is_night
 from zwitscher_capture_video.sources import CameraSource, parse_cameras
 
 if TYPE_CHECKING:

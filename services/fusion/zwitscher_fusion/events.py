@@ -48,7 +48,8 @@ def heard_near(db: sa.Connection, event: SpeciesEvent) -> dict[str, float]:
         sa.select(species, sa.func.max(evidence.c.confidence))
         .select_from(events.join(evidence).join(observations))
         .where(events.c.modality == "heard", *_near(event.station, event.time, event.end))
-        .where(evidence.c.role == "counts")
+        .where(evidence.c.role == "counts", observations.c.verdict.is_distinct_from("rejected"))
+        .where(observations.c.range_check != "unexpected")
         .where(events.c.end <= event.end + VISIT_GAP + _LONGEST_WINDOW)  # ends the index's scan
         .group_by(species)
     )

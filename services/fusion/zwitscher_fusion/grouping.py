@@ -9,18 +9,15 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import RowMapping
 
-from zwitscher.messages import Candidate, SpeciesEvent, content_id
-from zwitscher.observations import VISIT_GAP, Grounds, Role
+from zwitscher.messages import Candidate, SpeciesEvent, Verdict, content_id
+from zwitscher.observations import SURE_BY_SOUND, VISIT_GAP, Grounds
 from zwitscher.species import RangeTable, Species
 from zwitscher.store.history import MEDIA_KINDS, STORED, latest_sequence
 from zwitscher.store.schema import events, evidence, media, observations, reviews
 from zwitscher.times import week_of
-from zwitscher_fusion.visits import Visit, first_evidence, joined
+from zwitscher_fusion.visits import Visit, first_evidence, joined, range_check
 
-_BY_ROLE: dict[Role, dict[str, object]] = {
-    "counts": {},
-    "extends": {"confidence": 0.0, "grounds": "none"},
-}
+_TIME_ALONE = {"best": 0.0, "threshold": 1.0, "notes": (), "grounds": "none"}
 
 
 class Grouping:
@@ -50,12 +47,16 @@ class Grouping:
     def link(self, event: SpeciesEvent, candidate: Candidate, grounds: Grounds, to: str) -> None:
         """The observation itself stays as it is, until it is regrouped."""
         link = {"event_id": event.subject, "observation_id": to, "grounds": grounds}
-        link |= candidate.model_dump(include={"label", "confidence"}) | {"role": "counts"}
+        link |= candidate.model_dump(exclude=set(Species._fields)) | {"role": "counts"}
         self._db.execute(evidence.insert().prefix_with("OR IGNORE"), link)
 
     def revise(self, event: SpeciesEvent, naming: tuple[Candidate, Grounds] | None) -> None:
         """Put a track where its naming now belongs. An observation of it alone goes with it."""
         former = next(iter(self.owners(event.subject)), None)
+        if former and former["verdict"]:  # it stays what the owner said, and only grows longer
+            first, *others = self._pieces(former)
+            self._place(event.station, sum(others, first), heir=former)
+            return
         self._db.execute(evidence.delete().filter_by(event_id=event.subject))
         rest = self._pieces(former) if former else []
         if former and rest and not (naming and _is_of(former, naming[0])):
@@ -89,6 +90,11 @@ class Grouping:
         if believed_first:
             self._place(row["station"], believed_first[0], heir=self.get(row["id"]))
         self.note_media(row["id"])
+
+    def judge(self, row: RowMapping, verdict: Verdict, species: Species | None) -> None:
+        """The verdict also holds for evidence that joins the visit later."""
+        self._change(row, verdict=verdict)
+        self.regroup(self.get(row["id"]), species)
 
     def close_visits(self, known_until: datetime) -> None:
         """Close those whose species has been absent for long enough."""
@@ -132,14 +138,10 @@ class Grouping:
 
     def _pieces(self, row: Mapping[Any, Any]) -> list[Visit]:
         """Each piece of an observation's evidence as a visit of its own, earliest first."""
-        checked = sa.case((events.c.range_filtered, "expected"), else_="unfiltered")
-        alone = checked.label("range_check"), sa.literal(1).label("evidence_count")
-        query = sa.select(evidence, events, *alone).join(events).order_by(events.c.start)
+        query = sa.select(evidence, events).join(events).order_by(events.c.start)
         query = query.where(evidence.c.observation_id == row["id"], evidence.c.role != "replaced")
-        return [
-            self._range_checked(_visit({**row, **piece, **_BY_ROLE[piece["role"]]}))
-            for piece in self._db.execute(query).mappings()
-        ]
+        pieces = self._db.execute(query).mappings()
+        return [self._range_checked(_visit({**row, **_alone(piece)})) for piece in pieces]
 
     def _touched_by(self, station: str, visit: Visit) -> list[RowMapping]:
         """Oldest first. One species' visits never overlap, so the search ends at the first miss."""
@@ -165,12 +167,12 @@ class Grouping:
         status = visit.status(closed=False)
         row = {"id": observation_id, "station": station, "sequence": sequence, "closed": False}
         row |= {"status": status, "was_confirmed": status == "confirmed"}
-        self._db.execute(observations.insert(), asdict(visit) | row)
+        self._db.execute(observations.insert(), _columns(visit) | row)
         return observation_id
 
     def _update(self, row: RowMapping, visit: Visit) -> None:
         if visit != _visit(row):
-            self._change(row, **asdict(visit), status=visit.status(closed=False), closed=False)
+            self._change(row, **_columns(visit), status=visit.status(closed=False), closed=False)
 
     def _merge(self, row: RowMapping, into: str) -> None:
         for table in (evidence, reviews):
@@ -179,7 +181,7 @@ class Grouping:
             )
         self.note_media(into)
         no_media = dict.fromkeys(MEDIA_KINDS)
-        self._change(row, status="merged", merged_into=into, closed=True, **no_media)
+        self._change(row, status="merged", merged_into=into, closed=True, verdict=None, **no_media)
 
     def _change(self, row: RowMapping, **values: object) -> None:
         """Subscribers are told of every new sequence number, so only a real change takes one."""
@@ -192,6 +194,23 @@ class Grouping:
 
 def _visit(row: Mapping[Any, Any]) -> Visit:
     return Visit(**{field.name: row[field.name] for field in fields(Visit)})
+
+
+def _columns(visit: Visit) -> dict[str, Any]:
+    return asdict(visit) | {"confidence": visit.confidence}
+
+
+def _alone(piece: RowMapping) -> dict[Any, Any]:
+    """The fields of a visit that one piece of evidence gives."""
+    return {
+        **piece,
+        "best": piece["confidence"],
+        "second": 0.0,
+        "threshold": piece["threshold"] or SURE_BY_SOUND,
+        "range_check": range_check(piece["notes"], filtered=piece["range_filtered"]),
+        "evidence_count": 1,
+        **(_TIME_ALONE if piece["role"] == "extends" else {}),
+    }
 
 
 def _is_of(row: RowMapping, candidate: Candidate) -> bool:

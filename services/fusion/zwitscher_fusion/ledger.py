@@ -6,17 +6,20 @@ from datetime import datetime, timedelta
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
-from zwitscher.messages import Candidate, Exhibit, Gap, Rescored, SpeciesEvent
+from zwitscher.messages import Candidate, Exhibit, Gap, Rescored, Review, SpeciesEvent, Verified
 from zwitscher.settings import Settings
 from zwitscher.species import RangeTable
 from zwitscher.store.history import STORED, StoredClip
-from zwitscher.store.schema import gaps, media, observations, stations
+from zwitscher.store.lessons import latest_lessons
+from zwitscher.store.schema import embeddings, gaps, media, observations, stations
 from zwitscher.times import week_of
 from zwitscher_fusion import second_opinions
 from zwitscher_fusion.events import heard_near, store_event, tracks_near, tracks_of
 from zwitscher_fusion.grouping import Grouping
 from zwitscher_fusion.naming import in_range, name_track
+from zwitscher_fusion.reviews import apply_review, here_lately
 from zwitscher_fusion.visits import sound_grounds
+from zwitscher_fusion.waiting import drop_surplus
 
 # Clocks are adjusted by a millisecond at a time, so spans that meet may not meet exactly.
 ADJOINING = timedelta(milliseconds=100)
@@ -61,6 +64,11 @@ class Ledger:
             if known and (bool(known.path), known.start) >= (bool(path), exhibit.time):
                 return None if path == known.path else path
             db.execute(insert(media).values(key | row).on_conflict_do_update(set_=row))
+            if path and exhibit.embedding:
+                db.execute(embeddings.delete().filter_by(event_id=exhibit.event.subject))
+                db.execute(
+                    embeddings.insert(), {"event_id": key["event_id"], **dict(exhibit.embedding)}
+                )
             if path and exhibit.event.stand_in:
                 second_opinions.enqueue(db, exhibit.event)
             grouping = Grouping(db, self._range)
@@ -84,6 +92,25 @@ class Ledger:
     def close_visits(self, known_until: datetime) -> None:
         with self._engine.begin() as db:
             Grouping(db, self._range).close_visits(known_until)
+
+    def record_review(self, review: Review, known_until: datetime) -> str:
+        """Returns the id of the observation that now holds the evidence."""
+        with self._engine.begin() as db:
+            grouping = Grouping(db, self._range)
+            observation_id = apply_review(db, grouping, review)
+            grouping.close_visits(known_until)  # or an old visit would seem to begin again
+        return observation_id
+
+    def verified(self, station: str, today: datetime) -> Verified:
+        with self._engine.begin() as db:
+            species, latest = here_lately(db, station, today), latest_lessons(db)
+        return Verified(
+            station=station, source="fusion", here_lately=species, latest_lessons=latest
+        )
+
+    def drop_surplus(self, today: datetime) -> list[str]:
+        with self._engine.begin() as db:
+            return drop_surplus(db, today)
 
     def clips_to_rescore(self) -> int:
         with self._engine.begin() as db:
@@ -132,7 +159,7 @@ class Ledger:
     ) -> None:
         assert seen.track
         heard = heard_near(db, seen)
-        for song in just_heard:
+        for song in (each for each in just_heard if "out_of_range" not in each.notes):
             heard[song.scientific_name] = max(song.confidence, heard.get(song.scientific_name, 0))
         candidates = list(seen.candidates)
         if (table := self._range) and not seen.range_filtered:

@@ -4,9 +4,14 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 from zwitscher.messages import Candidate, Track
-from zwitscher.observations import PERHAPS_A_BIRD, SURE_BY_SIGHT, SURELY_A_BIRD, Grounds
+from zwitscher.observations import (
+    PERHAPS_A_BIRD,
+    SURE_BY_SIGHT,
+    SURE_BY_SOUND,
+    SURELY_A_BIRD,
+    Grounds,
+)
 from zwitscher.species import UNIDENTIFIED
-from zwitscher_fusion.visits import SURE_ALONE
 
 # A species that is surely singing is this many times likelier to be the one in the picture. In a
 # chorus the singers share it, since at most one of them is in the picture.
@@ -47,7 +52,7 @@ def name_track(
     if track.bird < SURELY_A_BIRD:
         return _unidentified(track), "none"
     best = next(iter(with_songs(candidates, heard, filtered=filtered)), None)
-    sings_clearly = best and heard.get(best.scientific_name, 0) >= SURE_ALONE
+    sings_clearly = best and heard.get(best.scientific_name, 0) >= SURE_BY_SOUND
     if best is None or best.confidence < (LIKELY if sings_clearly else SURE_BY_SIGHT):
         # Not confirmed while a name may still come, so that subscribers get that name first.
         return _unidentified(track), "unnamed_bird" if track.settled else "none"

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zwitscher.messages import Candidate, SpeciesEvent
-from zwitscher.observations import CLEARLY_BETTER, Role
+from zwitscher.observations import CLEARLY_BETTER, PERHAPS_HEARD, Role
 from zwitscher.species import Species
-from zwitscher_fusion.visits import SURE_IF_REPEATED
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,8 @@ def rule(
     overruled = [
         window for window in counting if window.confidence < best_rescored + CLEARLY_BETTER
     ]
-    heard = [bird for window in windows if window.opinion for bird in window.opinion.candidates]
+    opinions = (window.opinion.candidates for window in windows if window.opinion)
+    heard = [bird for birds in opinions for bird in birds if bird.confidence >= PERHAPS_HEARD]
     upheld = any(bird.scientific_name == species.scientific_name for bird in heard)
     nothing_left = not other_evidence and len(overruled) == len(counting)
     if not upheld and nothing_left and (heir := _heir(heard, also_named)):
@@ -56,9 +56,5 @@ def rule(
 
 def _heir(heard: Sequence[Candidate], also_named: set[str]) -> Candidate | None:
     """The bird that the stand-in mistook. One that it named too has a visit of its own."""
-    mistaken = [
-        bird
-        for bird in heard
-        if bird.scientific_name not in also_named and bird.confidence >= SURE_IF_REPEATED
-    ]
+    mistaken = [bird for bird in heard if bird.scientific_name not in also_named]
     return max(mistaken, key=lambda bird: bird.confidence, default=None)

@@ -58,6 +58,8 @@ def settle_visits(db: sa.Connection, grouping: Grouping, event_id: str) -> list[
         sa.select(evidence.c.observation_id)
         .join(rescorings, rescorings.c.event_id == evidence.c.event_id)
         .where(evidence.c.role == "counts", rescorings.c.state == "scored")
+        .join(observations, observations.c.id == evidence.c.observation_id)
+        .where(observations.c.verdict.is_(None))  # the owner outranks BirdNET
     )
     # At the very end all are looked at, since a visit may have been split while it waited.
     if db.scalar(sa.select(rescorings.c.id).where(_WAITING).limit(1)):

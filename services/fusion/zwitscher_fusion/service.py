@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import time
 from datetime import timedelta
 
 from zwitscher import topics
@@ -17,11 +18,13 @@ from zwitscher.messages import (
     Receipt,
     Rescored,
     Result,
+    Review,
+    Reviewed,
     SpeciesEvent,
 )
 from zwitscher.models.names import CommonNames
 from zwitscher.observations import Observation
-from zwitscher.requests import Asker
+from zwitscher.requests import Answerer, Asker
 from zwitscher.service import Service
 from zwitscher.settings import Settings
 from zwitscher.sound import CHUNK_SECONDS
@@ -38,6 +41,7 @@ REPORTING_DELAY = timedelta(seconds=CHUNK_SECONDS + 1)
 # Clips and photos stop here, so that the database and the system keep room to work.
 RESERVE_BYTES = 250_000_000
 CHANGES_AT_ONCE = 200
+CHORES_SECONDS = 60.0
 
 
 class Fusion(Service):
@@ -58,6 +62,12 @@ class Fusion(Service):
         self.bus.subscribe(Photo, self._on_exhibit)
         self.bus.subscribe(Gap, self._on_gap)
         self.bus.subscribe(LocalSpecies, self._on_local_species)
+        self._answerer = Answerer(self.bus)
+        self._answerer.serve(Review, self._on_review)
+        self._chores_at = 0.0
+
+    def connected(self) -> None:
+        self._tell_what_is_verified()
 
     def settings_changed(self) -> None:
         self._ledger.register(self.settings)
@@ -68,6 +78,14 @@ class Fusion(Service):
         self._announce()
         self._asker.expire()
         self._rescoring.proceed()
+        if time.monotonic() >= self._chores_at:
+            self._chores_at = time.monotonic() + CHORES_SECONDS
+            self._tell_what_is_verified()
+            for path in self._ledger.drop_surplus(now()):
+                (self.settings.data / path).unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._answerer.close()
 
     def problems(self) -> list[Problem]:
         if self._free_bytes() > RESERVE_BYTES:
@@ -109,6 +127,16 @@ class Fusion(Service):
     def _on_rescored(self, event_id: str, answer: Rescored | None) -> None:
         self._ledger.record_rescoring(event_id, answer, known_until=now() - REPORTING_DELAY)
         self._announce()
+
+    def _on_review(self, review: Review) -> Reviewed:
+        """Runs on the answering thread."""
+        observation_id = self._ledger.record_review(review, known_until=now() - REPORTING_DELAY)
+        self.bus.call_soon(self._announce)
+        self.bus.call_soon(self._tell_what_is_verified)
+        return Reviewed(**review.return_address(), observation_id=observation_id)
+
+    def _tell_what_is_verified(self) -> None:
+        self.bus.send(self._ledger.verified(self.settings.station, now()))
 
     def _record(self, event: SpeciesEvent) -> bool:
         if event.stand_in:

@@ -5,15 +5,24 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import get_args
 
-from zwitscher.messages import Candidate, SpeciesEvent
-from zwitscher.observations import VISIT_GAP, Grounds, Modality, RangeCheck, Status
+from zwitscher.messages import Candidate, Note, SpeciesEvent, Verdict
+from zwitscher.observations import (
+    PERHAPS_HEARD,
+    SURE_BY_SOUND,
+    VISIT_GAP,
+    Grounds,
+    Modality,
+    RangeCheck,
+    Status,
+)
 
-# `python -m benchmarks.confirmation` shows what a change to these does.
-SURE_ALONE = 0.7
+# A model repeats its mistakes too. So the second-best evidence counts by half, and no more does.
+REPEAT_WEIGHT = 0.5
 SURE_IF_REPEATED = 0.5
 
 _BEST_RANGE_CHECK_FIRST: tuple[RangeCheck, ...] = ("expected", "unexpected", "unfiltered")
 _WEAKEST_GROUNDS_FIRST: tuple[Grounds, ...] = get_args(Grounds)
+_WEAKEST_VERDICT_FIRST: tuple[Verdict | None, ...] = (None, "rejected", "confirmed")
 
 
 @dataclass(frozen=True)
@@ -27,45 +36,71 @@ class Visit:
     common_name: str
     start: datetime
     end: datetime
-    confidence: float
+    best: float
+    second: float
+    threshold: float
     model: str
+    notes: tuple[Note, ...]
     modality: Modality
     range_check: RangeCheck
     evidence_count: int
     grounds: Grounds
+    verdict: Verdict | None = None
 
     def __add__(self, other: "Visit") -> "Visit":
-        best = max(self, other, key=lambda visit: (visit.confidence, visit.model))
+        weaker, stronger = sorted((self, other), key=lambda v: (v.best, v.model, v.notes))
+        second = max(weaker.best, stronger.second)
+        threshold = min(self.threshold, other.threshold)
         modality = self.modality if self.modality == other.modality else "heard_and_seen"
         grounds = [self.grounds, other.grounds]
-        if modality == "heard" and best.confidence >= SURE_IF_REPEATED:
+        if modality == "heard" and _together(stronger.best, second) >= threshold:
             grounds.append("repeated_sound")
         return Visit(
-            scientific_name=best.scientific_name,
-            common_name=best.common_name,
+            scientific_name=stronger.scientific_name,
+            common_name=stronger.common_name,
             start=min(self.start, other.start),
             end=max(self.end, other.end),
-            confidence=best.confidence,
-            model=best.model,
+            best=stronger.best,
+            second=second,
+            threshold=threshold,
+            model=stronger.model,
+            notes=stronger.notes,
             modality=modality,
             range_check=min(self.range_check, other.range_check, key=_BEST_RANGE_CHECK_FIRST.index),
             evidence_count=self.evidence_count + other.evidence_count,
             grounds=max(grounds, key=_WEAKEST_GROUNDS_FIRST.index),
+            verdict=max(self.verdict, other.verdict, key=_WEAKEST_VERDICT_FIRST.index),
         )
+
+    @property
+    def confidence(self) -> float:
+        return 1.0 if self.verdict == "confirmed" else _together(self.best, self.second)
+
+    @property
+    def confirmed(self) -> bool:
+        return self.status(closed=True) == "confirmed"
 
     def touches(self, other: "Visit") -> bool:
         return self.start - other.end <= VISIT_GAP and other.start - self.end <= VISIT_GAP
 
     def status(self, *, closed: bool) -> Status:
+        if self.verdict:
+            return "confirmed" if self.verdict == "confirmed" else "retracted"
         if self.range_check == "unexpected":
             return "retracted"
         if self.grounds != "none":
             return "confirmed"
-        return "retracted" if closed else "provisional"
+        too_faint_to_show = self.modality == "heard" and self.confidence < PERHAPS_HEARD
+        return "retracted" if closed or too_faint_to_show else "provisional"
 
 
 def sound_grounds(candidate: Candidate) -> Grounds:
-    return "clear_sound" if candidate.confidence >= SURE_ALONE else "none"
+    clear = candidate.confidence >= (candidate.threshold or SURE_BY_SOUND)
+    return "clear_sound" if clear else "none"
+
+
+def range_check(notes: Iterable[Note], *, filtered: bool) -> RangeCheck:
+    return "unexpected" if "out_of_range" in notes else "expected" if filtered else "unfiltered"
 
 
 def first_evidence(event: SpeciesEvent, candidate: Candidate, grounds: Grounds) -> Visit:
@@ -74,10 +109,13 @@ def first_evidence(event: SpeciesEvent, candidate: Candidate, grounds: Grounds) 
         common_name=candidate.common_name,
         start=event.time,
         end=event.end,
-        confidence=candidate.confidence,
+        best=candidate.confidence,
+        second=0.0,
+        threshold=candidate.threshold or SURE_BY_SOUND,
         model=event.model,
+        notes=candidate.notes,
         modality=event.modality,
-        range_check="expected" if event.range_filtered else "unfiltered",
+        range_check=range_check(candidate.notes, filtered=event.range_filtered),
         evidence_count=1,
         grounds=grounds,
     )
@@ -95,12 +133,19 @@ def joined(pieces: Iterable[Visit]) -> Iterator[Visit]:
     yield from latest.values()
 
 
-def confirmed_visits(heard: Iterable[SpeciesEvent]) -> list[Visit]:
-    """What the station would have confirmed, from sound events in the order of their times."""
+def visits_in(heard: Iterable[SpeciesEvent]) -> list[Visit]:
+    """Doubtful ones too, from sound events in the order of their times."""
     pieces = (
         first_evidence(event, candidate, sound_grounds(candidate))
         for event in heard
         for candidate in event.candidates
     )
-    confirmed = [visit for visit in joined(pieces) if visit.status(closed=True) == "confirmed"]
-    return sorted(confirmed, key=lambda visit: (visit.start, -visit.confidence))
+    return sorted(joined(pieces), key=lambda visit: (visit.start, -visit.confidence))
+
+
+def confirmed_visits(heard: Iterable[SpeciesEvent]) -> list[Visit]:
+    return [visit for visit in visits_in(heard) if visit.confirmed]
+
+
+def _together(best: float, second: float) -> float:
+    return round(1 - (1 - best) * (1 - REPEAT_WEIGHT * second), 4)

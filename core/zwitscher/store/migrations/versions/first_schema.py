@@ -35,6 +35,11 @@ def upgrade() -> None:
         Column("scientific_name", Text(collation="NOCASE"), nullable=False),
         *_texts("common_name", "modality", "status", "range_check", "model", "grounds"),
         Column("confidence", Float, nullable=False),
+        Column("best", Float, nullable=False, server_default="0"),
+        Column("second", Float, nullable=False, server_default="0"),
+        Column("threshold", Float, nullable=False, server_default="1"),
+        Column("notes", Text, nullable=False, server_default=""),
+        Column("verdict", Text),
         *_integers("start", "end", "sequence", "evidence_count"),
         Column("closed", Boolean, nullable=False),
         Column("merged_into", Text, ForeignKey("observations.id")),
@@ -45,15 +50,15 @@ def upgrade() -> None:
     op.create_index("observations_by_sequence", "observations", ["sequence"], unique=True)
     op.create_index("observations_by_time", "observations", ["start", "id"])
     op.create_index("observations_by_species", "observations", ["scientific_name", "start", "id"])
-    op.create_index(
-        "observations_open", "observations", ["end"], sqlite_where=sa.text("closed = 0")
-    )
-    op.create_index(
-        "observations_in_doubt",
-        "observations",
-        ["sequence"],
-        sqlite_where=sa.text("range_check != 'expected'"),
-    )
+    for name, column, condition in (
+        ("open", "end", "closed = 0"),
+        ("in_doubt", "sequence", "range_check != 'expected'"),
+        ("doubtful", "start", "status = 'retracted' AND was_confirmed = 0 AND verdict IS NULL"),
+        ("merged", "merged_into", "merged_into IS NOT NULL"),
+        ("reviewed", "scientific_name", "verdict IS NOT NULL"),
+    ):
+        where = sa.text(condition)
+        op.create_index(f"observations_{name}", "observations", [column], sqlite_where=where)
     op.create_table(
         "events",
         Column("id", Text, primary_key=True),
@@ -78,6 +83,9 @@ def upgrade() -> None:
         _reference("event_id", "events.id", key=True),
         Column("label", Text, primary_key=True),
         Column("confidence", Float, nullable=False),
+        Column("score", Float),
+        Column("threshold", Float),
+        Column("notes", Text, nullable=False, server_default=""),
         *_texts("grounds", "role"),
         _reference("observation_id", "observations.id"),
         sqlite_with_rowid=False,
@@ -90,6 +98,22 @@ def upgrade() -> None:
         *_integers("start", "end"),
         Column("path", Text),
         Column("withheld", Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_table(
+        "embeddings",
+        Column("id", Integer, primary_key=True),
+        Column("event_id", Text, ForeignKey("events.id"), nullable=False, unique=True),
+        Column("vector", sa.LargeBinary, nullable=False),
+        Column("logits", sa.JSON, nullable=False),
+    )
+    op.create_table(
+        "lessons",
+        _reference("event_id", "events.id", key=True),
+        Column("scientific_name", Text(collation="NOCASE"), primary_key=True),
+        *_texts("common_name"),
+        Column("present", Boolean, nullable=False),
+        *_integers("time"),
         sqlite_with_rowid=False,
     )
     op.create_table(
@@ -107,8 +131,7 @@ def upgrade() -> None:
         Column("id", Text, primary_key=True),
         _reference("observation_id", "observations.id"),
         *_integers("time"),
-        *_texts("verdict"),
-        Column("scientific_name", Text),
+        *_texts("verdict", "scientific_name"),
         Column("note", Text),
     )
     op.create_index("reviews_by_observation", "reviews", ["observation_id"])

@@ -1,0 +1,76 @@
+"""Reading what reviews have taught, and the embeddings that it applies to."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+import numpy as np
+import sqlalchemy as sa
+
+from zwitscher.learning.fitting import Example
+from zwitscher.learning.head import directions, unit
+from zwitscher.messages import Embedding, Sense
+from zwitscher.species import Species
+from zwitscher.store.schema import embeddings, events, evidence, lessons, observations
+from zwitscher.times import EPOCH
+
+# Within this, two examples may be the same bird on the same branch.
+OCCASION = timedelta(minutes=10)
+# Of the latest examples that nobody reviewed: of each reviewed species, and of any.
+UNREVIEWED_OF_EACH = 20
+UNREVIEWED_OF_ANY = 800
+MOST_COMPARED = 20_000
+
+_EXAMPLES = sa.select(embeddings, events.c.source, events.c.start).join_from(embeddings, events)
+
+
+def latest_lessons(db: sa.Connection) -> dict[Sense, datetime]:
+    query = sa.select(events.c.modality, sa.func.max(lessons.c.time)).join_from(lessons, events)
+    return dict(db.execute(query.group_by(events.c.modality)).all())
+
+
+def examples_for(db: sa.Connection, sense: Sense) -> tuple[str, list[Example]]:
+    """With the name of their model, which is that of the latest embedding."""
+    of_sense = _EXAMPLES.where(events.c.modality == sense).order_by(embeddings.c.id.desc())
+    model = db.scalar(of_sense.with_only_columns(events.c.model).limit(1)) or ""
+    of_model = of_sense.where(events.c.model == model)
+    verdicts: dict[str, dict[Species, bool]] = defaultdict(dict)
+    for lesson in db.execute(sa.select(lessons).join(events).where(events.c.model == model)):
+        species = Species(lesson.scientific_name, lesson.common_name)
+        verdicts[lesson.event_id][species] = lesson.present
+    queries = [
+        of_model.where(embeddings.c.event_id.in_(sa.select(lessons.c.event_id))),
+        of_model.limit(UNREVIEWED_OF_ANY),
+    ]
+    for name in {species.scientific_name for each in verdicts.values() for species in each}:
+        visits = sa.select(observations.c.id).filter_by(scientific_name=name)
+        latest = visits.order_by(observations.c.start.desc()).limit(2 * UNREVIEWED_OF_EACH)
+        shown = sa.select(evidence.c.event_id).where(evidence.c.observation_id.in_(latest))
+        queries.append(of_model.where(embeddings.c.event_id.in_(shown)).limit(UNREVIEWED_OF_EACH))
+    rows = {row.event_id: row for query in queries for row in db.execute(query)}
+    return model, [
+        Example(
+            key=key,
+            group=f"{row.source} {(row.start - EPOCH) // OCCASION}",
+            embedding=Embedding(vector=row.vector, logits=row.logits),
+            verdicts=verdicts[key],
+            complete=sense == "seen" and any(verdicts[key].values()),  # a track is one bird
+        )
+        for key, row in rows.items()
+    ]
+
+
+def alike(db: sa.Connection, event_id: str, count: int) -> dict[str, float] | None:
+    """The events most like one, with their likeness from -1 to 1. None if it has no embedding."""
+    stored = sa.select(embeddings.c.event_id, embeddings.c.vector).join(events)
+    given = db.execute(stored.add_columns(events.c.model).where(events.c.id == event_id)).first()
+    if given is None:
+        return None
+    others = stored.where(events.c.model == given.model, events.c.id != event_id)
+    rows = [given, *db.execute(others.order_by(embeddings.c.id.desc()).limit(MOST_COMPARED))]
+    vectors = np.frombuffer(b"".join(row.vector for row in rows), np.int8).reshape(len(rows), -1)
+    blocks = np.array_split(vectors, 1 + len(rows) // 1000)  # as floats, all would take 80 MB
+    centre = unit(vectors[:: len(blocks)]).mean(axis=0)
+    wanted = directions(vectors[:1], centre)[0]
+    likeness = np.concatenate([directions(block, centre) @ wanted for block in blocks])
+    best = 1 + np.argsort(-likeness[1:])[:count]
+    return {rows[at].event_id: round(float(likeness[at]), 3) for at in best}

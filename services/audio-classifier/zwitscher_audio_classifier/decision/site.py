@@ -1,0 +1,81 @@
+"""What is known of a place and a moment before anything is heard. No I/O."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from zwitscher.learning.head import Head
+from zwitscher.messages import Note
+from zwitscher.rules import NO_RULE, Rules
+from zwitscher.species import Species
+from zwitscher.sun import NAUTICAL_TWILIGHT, is_night
+from zwitscher.times import ALL_YEAR
+from zwitscher_audio_classifier.decision.weighing import COMMON, WEIGHTS
+from zwitscher_audio_classifier.occurrence import Occurrence
+
+UNCOMMON = 0.1
+# In logits, and set by judgement: no labelled recordings were at hand that have their times.
+LATELY = 0.7
+NIGHT = -1.0
+# By English name: those that hunt, sing or migrate calling by night, and water birds.
+AWAKE_AT_NIGHT = re.compile(
+    r"""(?xi) owl | night | poor-?will | frogmouth | potoo | pauraque | widow | boobook | morepork
+    | kiwi | thick-knee | woodcock | snipe | quail | rail\b | crake | sora | coot | moorhen
+    | gallinule | bittern | heron | crane\b | petrel | shearwater | loon | grebe | goose | brant
+    | swan | duck | mallard | teal | wigeon | scoter | gull | tern\b | plover | lapwing | killdeer
+    | curlew | whimbrel | sandpiper | shank | dunlin | oystercatcher | thrush | redwing | veery
+    | european\ robin | mockingbird | reed\ warbler | sedge\ warbler | marsh\ warbler
+    | grasshopper.warbler | cetti | cuckoo"""
+)
+
+
+class Prior(NamedTuple):
+    shift: float
+    """In logits, from a species that is common at the place."""
+    notes: tuple[Note, ...]
+
+
+@dataclass(frozen=True)
+class Site:
+    rules: Rules = field(default_factory=dict)
+    occurrence: Occurrence | None = None
+    head: Head | None = None
+    here_lately: frozenset[str] = frozenset()
+
+    def is_night(self, moment: datetime | None) -> bool:
+        if self.occurrence is None or moment is None or moment.tzinfo is None:
+            return False
+        return is_night(self.occurrence.location, moment, NAUTICAL_TWILIGHT)
+
+    def prior(self, species: Species, week: int, *, night: bool, calibrated: bool) -> Prior:
+        """The range model's score moves only chances that were calibrated with it."""
+        shift, notes = self._by_place(species.scientific_name, week)
+        if not calibrated:
+            shift = max(shift, 0)
+        if night and not AWAKE_AT_NIGHT.search(species.common_name):
+            return Prior(shift + NIGHT, (*notes, "night"))
+        return Prior(shift, notes)
+
+    def _by_place(self, name: str, week: int) -> Prior:
+        """Only the owner's word, or two senses together, make a species likelier than common."""
+        taught = self.head.taught.get(name) if self.head else None
+        confirmed = bool(taught and taught.confirmed)
+        if name in self.here_lately:
+            return Prior(0 if confirmed else LATELY, ("here_lately",))
+        if self.rules.get(name, NO_RULE).allow == "always":
+            return Prior(0, ("always_allowed",))
+        if self.occurrence is None:
+            return Prior(0 if confirmed else WEIGHTS.anywhere, ())
+        score, least = self.occurrence.score(name, week), self.occurrence.threshold
+        # A confirmed species still has its season, unless the range model is wrong about the place.
+        if confirmed and (score >= least or self.occurrence.score(name, ALL_YEAR) < least):
+            return Prior(0, ())
+        if score < least:
+            return Prior(WEIGHTS.anywhere, ("out_of_range",))
+        return Prior(WEIGHTS.rarity * rarity(score), ("uncommon",) if score < UNCOMMON else ())
+
+
+def rarity(score: float) -> float:
+    return math.log(max(score, 0.01) / COMMON)

@@ -1,0 +1,77 @@
+"""The owner's verdicts: what each does to its observation, and what it teaches."""
+
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+from sqlalchemy import RowMapping
+from sqlalchemy.dialects.sqlite import insert
+
+from zwitscher.errors import ZwitscherError
+from zwitscher.messages import Review
+from zwitscher.species import UNIDENTIFIED, Species
+from zwitscher.store.history import MEDIA_KINDS, best_media
+from zwitscher.store.schema import embeddings, events, evidence, lessons, observations, reviews
+from zwitscher_fusion.grouping import Grouping
+
+LATELY = timedelta(days=14)
+
+
+def apply_review(db: sa.Connection, grouping: Grouping, review: Review) -> str:
+    """Returns the id of the observation that now holds the evidence."""
+    if done := db.scalar(sa.select(reviews.c.observation_id).filter_by(id=review.request_id)):
+        return str(done)
+    row = _surviving(grouping, review.observation_id)
+    named = Species(row["scientific_name"], row["common_name"])
+    renamed = review.species if review.species and review.species[0] != named[0] else None
+    entry = {"id": review.request_id, "observation_id": row["id"], "time": review.time}
+    db.execute(reviews.insert(), entry | {"verdict": review.verdict, "scientific_name": named[0]})
+    verdicts = {named: review.verdict == "confirmed" and not renamed}
+    if renamed:
+        verdicts[renamed] = True
+        # Its scores were for another species.
+        counting = evidence.update().filter_by(observation_id=row["id"], role="counts")
+        db.execute(counting, {"role": "extends"})
+    _teach(db, row, verdicts, review.time)
+    grouping.judge(row, review.verdict, renamed)
+    return str(_surviving(grouping, row["id"])["id"])
+
+
+def here_lately(db: sa.Connection, station: str, today: datetime) -> frozenset[str]:
+    column = observations.c
+    by_two_senses = (column.modality == "heard_and_seen") & (column.grounds == "clear_picture")
+    query = sa.select(column.scientific_name).distinct()
+    query = query.filter_by(station=station, status="confirmed")
+    query = query.where(
+        column.start >= today - LATELY, (column.verdict == "confirmed") | by_two_senses
+    )
+    return frozenset(db.scalars(query))
+
+
+def _surviving(grouping: Grouping, observation_id: str) -> RowMapping:
+    for row in grouping.select(observations.c.id == observation_id):
+        if row["merged_into"]:
+            return _surviving(grouping, row["merged_into"])
+        if row["evidence_count"]:
+            return row
+    raise ZwitscherError("The observation is gone, or has lost all its evidence to others.")
+
+
+def _teach(
+    db: sa.Connection, row: RowMapping, verdicts: dict[Species, bool], time: datetime
+) -> None:
+    """About what the owner is shown now, and what an earlier review of it was about."""
+    shown = {db.scalar(best_media(row["id"], kind, events.c.id)) for kind in MEDIA_KINDS}
+    own = sa.select(evidence.c.event_id).filter_by(observation_id=row["id"])
+    earlier = sa.select(lessons.c.event_id).filter_by(scientific_name=row["scientific_name"])
+    shown.update(db.scalars(earlier.where(lessons.c.event_id.in_(own))))
+    embedded = sa.select(embeddings.c.event_id).where(embeddings.c.event_id.in_(shown - {None}))
+    for event_id in db.scalars(embedded).all():
+        for species, present in verdicts.items():
+            if species != UNIDENTIFIED:
+                lesson = {
+                    "event_id": event_id,
+                    **species._asdict(),
+                    "present": present,
+                    "time": time,
+                }
+                db.execute(insert(lessons).values(lesson).on_conflict_do_update(set_=lesson))
