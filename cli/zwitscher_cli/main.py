@@ -14,6 +14,7 @@ from typer import Argument, Option
 from zwitscher import MOST_PIXELS, __version__
 from zwitscher.errors import ZwitscherError
 from zwitscher_cli import train
+from zwitscher_cli.evaluate.command import evaluate
 from zwitscher_cli.options import (
     Audio,
     Broker,
@@ -167,6 +168,9 @@ def learn(
         undo_at_station(settings)
     else:
         learn_at_station(settings, output)
+
+
+app.command()(evaluate)
 
 
 @app.command()
