@@ -135,7 +135,7 @@ class _Archive:
         if not self._missing:
             return
         roots = ", ".join(map(str, self._folders))
-        shown = ", ".join([*self._missing][:3]) + (", ..." if len(self._missing) > 3 else "")
+        shown = ", ".join([*self._missing][:3]) + (" and more" if len(self._missing) > 3 else "")
         if not self._calls:
             raise ZwitscherError(
                 f"None of the annotated recordings is in {roots}: looked for those of {shown}. "
