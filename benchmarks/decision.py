@@ -19,9 +19,9 @@ from zwitscher.settings import load_settings
 from zwitscher.sound import CHUNK_SAMPLES, CLIP_MARGIN_SAMPLES, SAMPLE_RATE
 from zwitscher.times import ALL_YEAR
 from zwitscher_audio_classifier.decision.ear import Ear
-from zwitscher_audio_classifier.decision.site import rarity
-from zwitscher_audio_classifier.decision.weighing import Weights, clues
+from zwitscher_audio_classifier.decision.weighing import Weights, rarity
 from zwitscher_audio_classifier.loading import local_range
+from zwitscher_audio_classifier.occurrence import worldwide
 from zwitscher_cli.terminal import prepare_aloud
 from zwitscher_fusion.visits import REPEAT_WEIGHT
 from zwitscher_gate.judge import Judge
@@ -30,7 +30,14 @@ FOLDS = 5
 LEAST_LOGIT = -4.5
 LOUD_NEIGHBOURS = {"siren", "dog", "engine_idling", "car_horn", "drilling", "chainsaw", "gun_shot"}
 # Clean recordings are far easier than a garden, and noise is far more of a day than of this data.
-SHARES = {"field": 1, "field in noise": 1, "species": 0.1, "noise": 2, "retuned noise": 1}
+SHARES = {
+    "field": 1,
+    "field in noise": 1,
+    "species": 0.1,
+    "species in noise": 0.1,
+    "noise": 3,
+    "retuned noise": 1,
+}
 
 
 @dataclass
@@ -44,6 +51,11 @@ class Clip:
 def clips():
     rng = np.random.default_rng(0)
     neighbours = []
+
+    def in_noise(sound):
+        noise = np.resize(neighbours[rng.integers(len(neighbours))], len(sound))
+        return sound + noise * sound.std() * np.float32(10 ** rng.uniform(-0.5, 0.75))
+
     for row in material.rows("noise"):
         sound, group = read_recording(row["path"]), row["source_recording"]
         yield Clip("noise", group, sound, set())
@@ -55,11 +67,11 @@ def clips():
     for path, present in material.field_clips().items():
         sound = read_recording(path)
         yield Clip("field", path.name, sound, present)
-        noise = np.resize(neighbours[rng.integers(len(neighbours))], len(sound))
-        mixed = sound + noise * sound.std() * np.float32(10 ** rng.uniform(-0.5, 0.75))
-        yield Clip("field in noise", path.name, mixed, present)
+        yield Clip("field in noise", path.name, in_noise(sound), present)
     for row in material.rows("species"):
-        yield Clip("species", row["credit"], read_recording(row["path"]), {row["scientific_name"]})
+        sound, present = read_recording(row["path"]), {row["scientific_name"]}
+        yield Clip("species", row["credit"], sound, present)
+        yield Clip("species in noise", row["credit"], in_noise(sound[:CHUNK_SAMPLES]), present)
 
 
 def candidates():
@@ -70,6 +82,7 @@ def candidates():
         Judge(settings),
         local_range(settings, prepare_aloud),
     )
+    spread = worldwide(ear.classifier.description.file.parent)
     rows, totals = defaultdict(list), defaultdict(int)
     for number, clip in enumerate(clips()):
         totals[clip.kind] += len(clip.present)
@@ -78,14 +91,13 @@ def candidates():
             if not (verdict := judge(samples)).bird:
                 continue
             lead = clip.sound[max(start - CLIP_MARGIN_SAMPLES, 0) : start]
-            looks = [ear.classifier.outputs(samples), *ear.second_looks(samples, lead)]
-            for count in (1, len(looks)):
-                best, logits, other_sound = ear.ranking(looks[:count])
-                table = clues(logits, other_sound, verdict.score)
-                for at in np.flatnonzero(logits >= LEAST_LOGIT):
+            first = ear.first_look(samples, lead)
+            for again, looks in enumerate((first, ear.look_again(first))):
+                best, table = ear.clues(looks, verdict.score)
+                for at in np.flatnonzero(table[:, 0] >= LEAST_LOGIT):
                     name = ear.classifier.species_at(best[at]).scientific_name
                     score = local.score(name, ALL_YEAR)
-                    rows[count > 1].append(
+                    rows[again].append(
                         {
                             "kind": clip.kind,
                             "fold": zlib.crc32(clip.group.encode()) % FOLDS,
@@ -93,6 +105,7 @@ def candidates():
                             "right": name in clip.present,
                             "expected": score >= local.threshold,
                             "rarity": rarity(score),
+                            "worldwide": rarity(spread[name]),
                             "clues": table[at],
                         }
                     )
@@ -102,14 +115,17 @@ def candidates():
 
 def design(rows, located):
     """In the order of `Weights`, with the rows that count."""
-    place = np.stack([rows["rarity"] * located, np.full(len(rows["kind"]), not located)], axis=1)
+    place = np.stack(
+        [rows["rarity" if located else "worldwide"], np.full(len(rows["kind"]), not located)],
+        axis=1,
+    )
     return np.hstack([rows["clues"], place]), rows["expected"] | (not located)
 
 
 def fitted(rows, used, among=True):
     tables, masks = zip(design(rows, False), design(rows, True), strict=True)
     # Another local bird in a clean recording may well be there, unlabelled.
-    known = (rows["kind"] != "species") | rows["right"] | ~rows["expected"]
+    known = ~np.char.startswith(rows["kind"], "species") | rows["right"] | ~rows["expected"]
     shares = np.array([SHARES[kind] for kind in rows["kind"]]) * known * among
     model = LogisticRegression(C=100, fit_intercept=False, max_iter=1000)
     model.fit(np.vstack(tables) * used, np.tile(rows["right"], 2), np.concatenate(masks * shares))

@@ -19,6 +19,7 @@ from tests import siglip_copy
 from tests.support import SHARED_AUDIO, zwitscher
 from zwitscher.messages import Track, content_id
 from zwitscher_fusion import naming
+from zwitscher_vision.candidates import Site
 from zwitscher_vision.eyes import Eyes
 from zwitscher_vision.offline import birds_in_photo
 from zwitscher_vision.siglip.classifier import Siglip
@@ -66,7 +67,7 @@ def outcomes(case, photos, sounds):
 def main():
     photos = material.photos("species")
     listed = {photo["scientific_name"] for photo in photos}
-    eyes = Eyes(None, Siglip(siglip_copy.fetch()), listed.__contains__)
+    eyes = Eyes(None, Siglip(siglip_copy.fetch()), Site(listed.__contains__))
     with material.home():
         sounds = dict(recordings())
     photos = [photo for photo in photos if photo["scientific_name"] in sounds]

@@ -12,14 +12,14 @@ from zwitscher.learning.shelf import SUBJECTS, Shelf
 from zwitscher.learning.trial import LEAST_GROUPS, Marks, Outcome, try_head
 from zwitscher.messages import Embedding
 from zwitscher.settings import Settings
-from zwitscher.sound import CHUNK_SECONDS, CLIP_MARGIN_SAMPLES, Samples
+from zwitscher.sound import CHUNK_SECONDS, CLIP_MARGIN_SAMPLES
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.decision.listener import Listener
 from zwitscher_audio_classifier.decision.site import Site
 from zwitscher_audio_classifier.loading import describe_sound_model
 from zwitscher_cli.annotations import AnnotatedFile, Call, read_annotations
 from zwitscher_cli.recordings.analyze import common_names
-from zwitscher_cli.recordings.scan import Scan, Take, Window
+from zwitscher_cli.recordings.scan import Piece, Scan, Window
 from zwitscher_cli.terminal import prepare_aloud
 from zwitscher_gate.judge import Judge
 
@@ -71,8 +71,8 @@ def learn_from_archive(
     listener, judge = Listener(Classifier(description)), Judge(settings)
     site = Site(settings.species)
 
-    def embed(_: Take, samples: Samples, lead: Samples) -> Embedding | None:
-        return listener.embed(samples, lead, site, judge(samples).score) if samples.any() else None
+    def embed(piece: Piece) -> Embedding | None:
+        return listener.embed(piece.samples, piece.lead, site, judge(piece.samples).score)
 
     scan = Scan(list(files), workers)
     examples: list[Example] = []

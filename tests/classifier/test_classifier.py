@@ -12,7 +12,7 @@ from zwitscher.times import ALL_YEAR
 from zwitscher_audio_classifier.audit import Audit
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.clips import ClipChooser, ClipMaker, Cut
-from zwitscher_audio_classifier.occurrence import range_table
+from zwitscher_audio_classifier.occurrence import Occurrence
 from zwitscher_cli.station import garden
 from zwitscher_gate.passage import Passage
 
@@ -48,7 +48,7 @@ def test_labels_that_are_no_birds_never_become_birds(classifier):
 
 
 def test_range_and_season(birdnet):
-    bavaria = range_table(birdnet, Location(lat=48.8, lon=11.4), 0.03)
+    bavaria = Occurrence(birdnet, Location(lat=48.8, lon=11.4), 0.03).table
     assert bavaria.expects("Cuculus canorus", 20)
     assert bavaria.expects("Cuculus canorus", ALL_YEAR)
     assert not bavaria.expects("Cuculus canorus", 2)

@@ -86,7 +86,7 @@ def test_an_owners_first_visit(page, station, errors):
     with station.service_client() as client:
         client.send(chunk(0, song(garden.great_tit, 3)))
         client.send(chunk(1, hiss(3)))
-        client.send(event(0, 0.3, "Avis dubia", common=MARKUP, at=now()))
+        client.send(event(0, 0.5, "Avis dubia", common=MARKUP, at=now()))
     expect(page.locator(".visit h3")).to_have_text([MARKUP, "Great Tit"])
     expect(page.locator(".visit").first).to_contain_text("not sure yet")
 

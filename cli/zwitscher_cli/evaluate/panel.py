@@ -13,7 +13,7 @@ from zwitscher.species import RangeTable, is_bird
 from zwitscher.times import ALL_YEAR, week_of
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.loading import BIRDNET_PREPARATION
-from zwitscher_audio_classifier.occurrence import range_table
+from zwitscher_audio_classifier.occurrence import Occurrence
 from zwitscher_audio_classifier.preparation import describe_birdnet
 from zwitscher_cli.evaluate.peers import (
     ANALYZER_THRESHOLD,
@@ -44,7 +44,7 @@ class Panel:
         self._week = request.week
         location = settings.at(request.lat, request.lon).location
         self._ranges = {
-            peer: range_table(birdnet, location, peer.range_threshold) if location else None
+            peer: Occurrence(birdnet, location, peer.range_threshold).table if location else None
             for peer in PEERS
         }
         self._listed = None

@@ -6,14 +6,13 @@ from pathlib import Path
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Candidate
 from zwitscher.settings import Settings
-from zwitscher.sound import Samples
 from zwitscher_cli.annotations import read_annotations
 from zwitscher_cli.evaluate.panel import Panel, convene
 from zwitscher_cli.evaluate.peers import Opinion
 from zwitscher_cli.evaluate.report import summary, write_tables
 from zwitscher_cli.evaluate.scoring import Claim, Results, judge, stretches_of
 from zwitscher_cli.recordings.analyze import FILE_START, Analysis, Request
-from zwitscher_cli.recordings.scan import Scan, Take, Window
+from zwitscher_cli.recordings.scan import Piece, Scan, Take, Window
 from zwitscher_cli.terminal import say
 from zwitscher_fusion.visits import Visit
 
@@ -68,16 +67,16 @@ def _claims(
 ) -> Iterator[tuple[Take, dict[str, list[Claim]]]]:
     """By rule, for each file that could be read in full."""
 
-    def work(take: Take, samples: Samples, lead: Samples, start: float = 0) -> _Heard:
-        opinion = panel.opinion(samples) if panel else Opinion([])
-        return analysis.work(take, samples, lead, start), opinion
+    def work(piece: Piece) -> _Heard:
+        opinion = panel.opinion(piece.samples) if panel else Opinion([])
+        return analysis.work(piece), opinion
 
     for take, results in scan.run(work, lead=analysis.lead, show_progress=True):
         windows = list(results)
         if not take.fault:
             ours = (Window(each.start, each.end, each.result[0]) for each in windows)
             theirs = [Window(each.start, each.end, each.result[1]) for each in windows]
-            claims = {STATION: [_claim(visit, least) for visit in analysis.visits(take, ours)]}
+            claims = {STATION: [_claim(visit, least) for visit in analysis.visits(ours)]}
             yield take, claims | (panel.claims(take, theirs) if panel else {})
 
 

@@ -10,8 +10,9 @@ from zwitscher.learning.head import Head
 from zwitscher.messages import Candidate
 from zwitscher.models.catalogue import GARDEN, BirdnetFiles, find_birdnet
 from zwitscher.models.description import SoundModelDescription
+from zwitscher.rules import SpeciesRule
 from zwitscher.settings import Settings
-from zwitscher.sound import CLIP_MARGIN_SAMPLES, Samples
+from zwitscher.sound import CLIP_MARGIN_SAMPLES
 from zwitscher.times import ALL_YEAR, EPOCH, week_of
 from zwitscher_audio_classifier.classifier import LEAST_CONFIDENCE, Classifier
 from zwitscher_audio_classifier.decision.listener import Listener, Moment
@@ -20,12 +21,14 @@ from zwitscher_audio_classifier.loading import describe_garden, describe_sound_m
 from zwitscher_audio_classifier.occurrence import Occurrence
 from zwitscher_cli.recordings.output import open_output
 from zwitscher_cli.recordings.place import Place
-from zwitscher_cli.recordings.scan import Scan, Take, Window
+from zwitscher_cli.recordings.scan import Piece, Scan, Window
 from zwitscher_cli.recordings.species_list import read_species_list
 from zwitscher_cli.recordings.tables import TABLES, Circumstances, Detection
 from zwitscher_cli.terminal import prepare_aloud, say
 from zwitscher_fusion.visits import Visit, visits_in
 from zwitscher_gate.judge import Judge
+
+Windows = Iterable[Window[list[Candidate]]]
 
 # Fusion's rules work on times. Any start will do that leaves room for a model's lead before it.
 FILE_START = EPOCH + timedelta(days=1)
@@ -58,45 +61,41 @@ class Analysis:
         self._listener = Listener(self.classifier) if request.observations or head else None
         self.lead = max(self.classifier.lead, CLIP_MARGIN_SAMPLES if self._listener else 0)
         self._judge = Judge(settings) if request.gate or self._listener else None
-        self._site = Site(settings.species, _occurrence(settings, standing_in=standing_in), head)
         self.names = common_names(settings)
-        self._listed = None
+        self._listed, rules = None, settings.species
         if request.species_list:
             species = [*self.classifier.species, *(head.species if head else ())]
             self._listed = read_species_list(request.species_list, species, self.names)
+            if settings.location is None:  # then the list says what lives there
+                rules = dict.fromkeys(self._listed, SpeciesRule(allow="always")) | rules
+        self._site = Site(rules, _occurrence(settings, standing_in=standing_in), head)
 
-    def work(
-        self, take: Take, samples: Samples, lead: Samples, start: float = 0
-    ) -> list[Candidate]:
+    def work(self, piece: Piece) -> list[Candidate]:
         """Runs on the workers' threads."""
-        request, verdict = self._request, self._judge(samples) if self._judge else None
+        request, verdict = self._request, self._judge(piece.samples) if self._judge else None
         if verdict and not verdict.bird and (request.gate or request.observations):
             return []
-        # The station knows its date. BirdNET-Analyzer takes the whole year unless told a week.
-        week = request.week or (week_of(take.start) if self._listener and take.start else ALL_YEAR)
         if self._listener and verdict:
-            moment = Moment(
-                week, take.start and take.start + timedelta(seconds=start), verdict.score
-            )
-            birds = self._listener.hear(samples, lead, self._site, moment).birds
+            # The station knows its date. BirdNET-Analyzer takes the whole year unless told a week.
+            week = request.week or (week_of(piece.time) if piece.time else ALL_YEAR)
+            moment = Moment(week, piece.time, verdict.score)
+            birds = self._listener.hear(piece.samples, piece.lead, self._site, moment).birds
         else:
-            birds = self.classifier.birds(samples, lead, request.min_confidence)
+            birds = self.classifier.birds(piece.samples, piece.lead, request.min_confidence)
             if local := self._site.occurrence:
+                week = request.week or ALL_YEAR
                 birds = [bird for bird in birds if local.table.expects(bird.scientific_name, week)]
         listed = self._listed
         return [bird for bird in birds if listed is None or bird.scientific_name in listed]
 
-    def detections(
-        self, take: Take, windows: Iterable[Window[list[Candidate]]]
-    ) -> Iterator[Detection]:
-        for found in (
-            self._confirmed(take, windows) if self._request.observations else self._rows(windows)
-        ):
+    def detections(self, windows: Windows) -> Iterator[Detection]:
+        rows = self._confirmed if self._request.observations else self._rows
+        for found in rows(windows):
             if found.confidence >= self._request.min_confidence:
                 name = self.names.get(found.scientific_name, found.common_name)
                 yield replace(found, start=max(found.start, 0.0), common_name=name)
 
-    def visits(self, take: Take, windows: Iterable[Window[list[Candidate]]]) -> list[Visit]:
+    def visits(self, windows: Windows) -> list[Visit]:
         """Doubtful ones too. Their times count from `FILE_START`."""
         return visits_in(
             self.classifier.event(
@@ -111,7 +110,7 @@ class Analysis:
             if window.result
         )
 
-    def _rows(self, windows: Iterable[Window[list[Candidate]]]) -> Iterator[Detection]:
+    def _rows(self, windows: Windows) -> Iterator[Detection]:
         for window in windows:
             start = window.start - self.classifier.description.lead_seconds
             for bird in window.result:
@@ -119,10 +118,8 @@ class Analysis:
                     names = bird.scientific_name, bird.common_name
                     yield Detection(start, window.end, *names, bird.confidence)
 
-    def _confirmed(
-        self, take: Take, windows: Iterable[Window[list[Candidate]]]
-    ) -> Iterator[Detection]:
-        for visit in self.visits(take, windows):
+    def _confirmed(self, windows: Windows) -> Iterator[Detection]:
+        for visit in self.visits(windows):
             if visit.confirmed:
                 start, end = ((t - FILE_START).total_seconds() for t in (visit.start, visit.end))
                 names = visit.scientific_name, visit.common_name
@@ -186,7 +183,7 @@ def analyze_files(
         table = TABLES[table_format](stream, given)
         results = scan.run(analysis.work, lead=analysis.lead, show_progress=not stream.isatty())
         for take, windows in results:
-            table.write(take, analysis.detections(take, windows))
+            table.write(take, analysis.detections(windows))
     if output:
         say(f"Wrote {table.rows} rows to {output}.")
     scan.raise_for_faults()

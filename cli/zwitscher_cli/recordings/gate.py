@@ -17,9 +17,7 @@ def gate_files(
     with open_output(output, scan.files) as stream:
         table = csv.writer(stream, lineterminator="\n")
         table.writerow(["Start (s)", "End (s)", "Score", "Bird", "File"])
-        verdicts = scan.run(
-            lambda _, samples, __: judge(samples), show_progress=not stream.isatty()
-        )
+        verdicts = scan.run(lambda piece: judge(piece.samples), show_progress=not stream.isatty())
         for take, windows in verdicts:
             for window in windows:
                 score, bird = window.result

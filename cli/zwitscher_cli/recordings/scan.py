@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -34,13 +34,27 @@ class Take:
 
 
 @dataclass(frozen=True)
+class Piece:
+    """A chunk of a file, and the samples just before it."""
+
+    take: Take
+    start: float
+    samples: Samples
+    lead: Samples
+
+    @property
+    def time(self) -> datetime | None:
+        return self.take.start and self.take.start + timedelta(seconds=self.start)
+
+
+@dataclass(frozen=True)
 class Window(Generic[Result]):
     start: float
     end: float
     result: Result
 
 
-Work = Callable[[Take, Samples, Samples], Result]
+Work = Callable[[Piece], Result]
 _Pending = tuple[Take, Window[Future[Result]] | None]
 
 
@@ -52,7 +66,7 @@ class Scan(Batch):
     def run(
         self, work: Work[Result], *, lead: int = 0, show_progress: bool
     ) -> Iterator[tuple[Take, Iterator[Window[Result]]]]:
-        """Each file with its windows. `work` gets the file, a chunk and `lead` samples before it.
+        """Each file with its windows. `work` gets each chunk with `lead` samples before it.
 
         The models release the GIL, so threads use every core and share one copy of the weights.
         """
@@ -80,7 +94,9 @@ def _submit(
             take.rate, take.stated_seconds = recording.rate, recording.seconds
             for index, samples in enumerate(recording.chunks()):
                 start = index * CHUNK_SECONDS
-                result = pool.submit(work, take, samples, lookback.lead_for(samples, lead))
+                result = pool.submit(
+                    work, Piece(take, start, samples, lookback.lead_for(samples, lead))
+                )
                 yield take, Window(start, start + len(samples) / SAMPLE_RATE, result)
                 take.seconds = recording.seconds_read
             take.seconds = recording.seconds_read

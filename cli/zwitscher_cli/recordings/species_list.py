@@ -10,11 +10,10 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.species import Species
 from zwitscher.tables import read_text
 from zwitscher.taxonomy import known_species
+from zwitscher.taxonomy.typed_names import MISSPELT
 from zwitscher_cli.terminal import say
 
 MOST_BYTES = 2_000_000
-# A name this like a known one is taken for a slip of the pen, and not for another species.
-MISSPELT = 0.9
 MOST_EXAMINED = 100
 LONGEST_EXAMINED = 200
 BINOMIAL = re.compile(r"^\W*([A-Z][a-z]+ [a-z]+)\b")

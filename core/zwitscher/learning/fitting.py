@@ -39,6 +39,9 @@ BIAS_SPREAD = 0.7
 LACKING = -3.0
 FOLDS = 5
 MOST_STEPS = 40
+# The kernel's sharpness and the usual blend, for models that need others. All of a feeder's
+# pictures are much alike. `python -m benchmarks.picture_learning` shows what a change does.
+BY_MODEL = {"SigLIP 2": (4.0, (0.8, 0.2, 20.0, -1.0))}
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class Example:
 
 
 def fit(model: str, examples: Sequence[Example]) -> Head:
+    sharpness, usual = BY_MODEL.get(model, (1.0, USUAL_BLEND))
     taught = _taught(examples)
     present, known = verdicts_on(taught, examples)
     embeddings = [each.embedding for each in examples]
@@ -66,16 +70,16 @@ def fit(model: str, examples: Sequence[Example]) -> Head:
     centre = unit(anchors).mean(axis=0)
     groups = np.unique([each.group for each in examples], return_inverse=True)[1]
     targets = _targets(chance_of(logits), present, known)
-    weights, likeness = _regress(directions(anchors, centre), targets, groups)
+    weights, likeness = _regress(directions(anchors, centre), targets, groups, sharpness)
 
     rows = np.flatnonzero([each.reviewed for each in examples])
     parts, present, known = terms(logits[rows], likeness[rows]), present[rows], known[rows]
     folds = np.unique(groups[rows], return_inverse=True)[1] % FOLDS
     held_out = np.zeros(present.shape, np.float32)
     for fold in range(FOLDS):
-        blend, biases = _blend(parts, present, known & (folds != fold)[:, None])
+        blend, biases = _blend(parts, present, known & (folds != fold)[:, None], usual)
         held_out[folds == fold] = np.tensordot(blend, parts[:, folds == fold], 1) + biases
-    blend, biases = _blend(parts, present, known)
+    blend, biases = _blend(parts, present, known, usual)
     about = About(
         model=model,
         taught=tuple(
@@ -83,6 +87,7 @@ def fit(model: str, examples: Sequence[Example]) -> Head:
             for each, bias in zip(taught, biases.tolist(), strict=True)
         ),
         blend=blend.tolist(),
+        sharpness=sharpness,
         reviewed=tuple(each.key for each in examples if each.reviewed),
     )
     return Head(about, centre, anchors, weights, held_out)
@@ -131,9 +136,11 @@ def _targets(believed: Floats, present: Mask, known: Mask) -> Floats:
     return np.where(known, reviewed, believed**2 * borne_out).astype(np.float32)
 
 
-def _regress(points: Floats, targets: Floats, groups: NDArray[np.intp]) -> tuple[Floats, Floats]:
+def _regress(
+    points: Floats, targets: Floats, groups: NDArray[np.intp], sharpness: float
+) -> tuple[Floats, Floats]:
     """The weights, and each example's likeness by the other groups alone."""
-    gram = kernel(points, points)
+    gram = kernel(points, points, sharpness)
     gram[np.diag_indices_from(gram)] += RIDGE
     inverse = np.linalg.inv(gram)
     weights, likeness = inverse @ targets, targets.copy()
@@ -143,10 +150,12 @@ def _regress(points: Floats, targets: Floats, groups: NDArray[np.intp]) -> tuple
     return weights.astype(np.float32), likeness
 
 
-def _blend(parts: Floats, present: Mask, known: Mask) -> tuple[Floats, Floats]:
+def _blend(
+    parts: Floats, present: Mask, known: Mask, start: Sequence[float]
+) -> tuple[Floats, Floats]:
     """The likeliest weight of each term and bias of each species, by Newton's method."""
     count, species = len(parts), present.shape[1]
-    usual = np.array([*USUAL_BLEND, *[0] * species], np.float32)
+    usual = np.array([*start, *[0] * species], np.float32)
     firmness = np.array([*BLEND_SPREAD, *[BIAS_SPREAD] * species], np.float32) ** -2
     found = usual.copy()
     for _ in range(MOST_STEPS):

@@ -43,6 +43,8 @@ class About(Part):
     taught: tuple[Taught, ...]
     blend: tuple[float, float, float, float]
     """The weight of each of `terms`."""
+    sharpness: float = Field(default=1.0, gt=0, allow_inf_nan=False)
+    """Of its `kernel`."""
     reviewed: tuple[str, ...]
     """The example that each row of `held_out` is of."""
 
@@ -69,7 +71,8 @@ class Head:
     def revise(self, embedding: Embedding) -> dict[str, float]:
         """The embedding's logits. Those of species that were never reviewed stay as they are."""
         taught = self.about.taught
-        likeness = kernel(directions(vectors([embedding]), self.centre), self._directions)
+        direction = directions(vectors([embedding]), self.centre)
+        likeness = kernel(direction, self._directions, self.about.sharpness)
         parts = terms(logits_for(taught, [embedding]), likeness @ self.weights)
         revised = np.tensordot(self.about.blend, parts, 1)[0] + [each.bias for each in taught]
         return self._joined(embedding.logits, revised)
@@ -141,9 +144,10 @@ def directions(rows: NDArray[np.int8], centre: Floats) -> Floats:
     return unit(unit(rows) - centre)
 
 
-def kernel(these: Floats, those: Floats) -> Floats:
+def kernel(these: Floats, those: Floats, sharpness: float = 1.0) -> Floats:
     cosines: Floats = these @ those.T
     cosines -= 1
+    cosines *= sharpness
     return np.exp(cosines, out=cosines)
 
 

@@ -1,10 +1,12 @@
 """BirdNET's range model: how likely each species is at a place, week by week."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from zwitscher.chances import Floats
 from zwitscher.errors import ZwitscherError
 from zwitscher.models.catalogue import BIRDNET_ARCHIVE
 from zwitscher.models.runtime import open_session
@@ -15,6 +17,15 @@ from zwitscher_audio_classifier.preparation import LABELS, RANGE_MODEL
 
 # For a species that the range model does not know. It is never ruled out.
 UNKNOWN_SCORE = 0.5
+# Where people live, on every continent. A station with no location may be at any of them.
+EVERYWHERE = [
+    *((52, 0), (51, 10), (40, -4), (42, 13), (60, 15), (55, 38), (39, 33)),
+    *((41, -75), (42, -88), (31, -92), (37, -121), (48, -122), (34, -111), (28, -81), (19, -99)),
+    *((10, -84), (5, -74), (-23, -47), (-34, -59), (-33, -71), (-12, -77), (-3, -60)),
+    *((-26, 28), (-1, 37), (7, 4), (33, -7), (30, 31)),
+    *((28, 77), (13, 78), (14, 100), (-7, 108), (31, 120), (40, 116), (36, 139), (24, 121)),
+    *((-34, 151), (-27, 153), (-32, 116), (-41, 175), (21, -157)),
+]
 
 
 class Occurrence:
@@ -27,11 +38,8 @@ class Occurrence:
                 f"Put meta-model.tflite from {BIRDNET_ARCHIVE} into the model folder."
             )
         self.location, self.threshold = location, threshold
-        session = open_session(birdnet / RANGE_MODEL)
-        places = np.array([(location.lat, location.lon, week) for week in (ALL_YEAR, *WEEKS)], "f4")
-        (self._scores,) = session.run(None, {session.get_inputs()[0].name: places})
-        labels = read_labels(birdnet / LABELS)
-        self._columns = {label.scientific_name: at for at, label in enumerate(labels)}
+        weeks = [(location.lat, location.lon, week) for week in (ALL_YEAR, *WEEKS)]
+        self._columns, self._scores = _ask(birdnet, weeks)
 
     def score(self, scientific_name: str, week: int) -> float:
         if (column := self._columns.get(scientific_name)) is None:
@@ -45,5 +53,17 @@ class Occurrence:
         return RangeTable(weeks={name: weeks[at] for name, at in self._columns.items()})
 
 
-def range_table(birdnet: Path, location: Location, threshold: float) -> RangeTable:
-    return Occurrence(birdnet, location, threshold).table
+def worldwide(birdnet: Path) -> dict[str, float]:
+    """Each species' mean score. Nothing without the range model."""
+    if not (birdnet / RANGE_MODEL).exists():
+        return {}
+    columns, scores = _ask(birdnet, [(*place, ALL_YEAR) for place in EVERYWHERE])
+    means = scores.mean(axis=0).tolist()
+    return {name: means[at] for name, at in columns.items()}
+
+
+def _ask(birdnet: Path, places: Sequence[tuple[float, ...]]) -> tuple[dict[str, int], Floats]:
+    session = open_session(birdnet / RANGE_MODEL)
+    (scores,) = session.run(None, {session.get_inputs()[0].name: np.array(places, "f4")})
+    labels = read_labels(birdnet / LABELS)
+    return {label.scientific_name: at for at, label in enumerate(labels)}, scores

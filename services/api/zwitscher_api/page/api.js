@@ -13,6 +13,14 @@ export async function api(path, method = "GET", body = undefined) {
 /** Rounded down, so that no score reads as certainty. */
 export const percent = (share) => `${Math.floor(100 * share + 1e-9)}%`;
 
+export const count = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
+
+export function timeOf(start) {
+  const today = start.toDateString() === new Date().toDateString();
+  const day = today ? {} : { day: "numeric", month: "short" };
+  return start.toLocaleString([], { ...day, hour: "2-digit", minute: "2-digit" });
+}
+
 /** Runs `action` with the form's fields, and shows in the form what went wrong. */
 export function onSubmit(form, action) {
   form.addEventListener("submit", async (event) => {

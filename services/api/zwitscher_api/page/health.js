@@ -1,21 +1,20 @@
-import { api, fromTemplate } from "./api.js";
+import { api, count, fromTemplate } from "./api.js";
 import { showCameras } from "./cameras.js";
+import { showLearning } from "./learning.js";
 
 const REFRESH_MS = 3000;
 const OVERALL = { starting: "Starting", problem: "Needs attention" };
 const CAMERA_STAGES = ["capture-video", "vision"];
 
 const percent = (share) => `${Math.round(100 * share)}%`;
-const count = (number, thing) => `${number} ${thing}${number === 1 ? "" : "s"}`;
 
 function describeSource({ name, state, level_db }) {
   return state === "listening" ? `${name}: ${Math.round(level_db)} dB` : `${name}: ${state}`;
 }
 
-function describeClassifier({ model, standing_in, gate_audit: audit }, { windows = 0, clips_withheld }) {
+function describeClassifier({ model, standing_in, gate_audit: audit }, { windows = 0 }) {
   return [
     `${model ?? "No model"}${standing_in ? " (standing in)" : ""}, ${count(windows, "window")}`,
-    clips_withheld && `${count(clips_withheld, "clip")} withheld`,
     audit.miss_rate !== null &&
       `The gate misses about ${percent(audit.miss_rate)}, by ${audit.rejected_windows_audited} spot checks`,
   ].filter(Boolean).join("\n");
@@ -78,6 +77,13 @@ function showStandIn(text) {
   if (notice.textContent !== text) notice.textContent = text;
 }
 
+async function showWithheld() {
+  const { clip } = await api("withheld");
+  const all = Object.values(clip).reduce((sum, each) => sum + each, 0);
+  const text = `In the last 24 hours, ${clip.speech} of ${count(all, "clip")} held speech and were not stored.`;
+  document.getElementById("withheld").textContent = clip.speech ? text : "";
+}
+
 let shownProblems = "";
 
 function show({ status, stages }) {
@@ -100,7 +106,7 @@ function show({ status, stages }) {
 
 export async function followHealth() {
   if (!document.hidden) {
-    await api("health").then(show, () => showOverall("offline", "No connection"));
+    await api("health").then(show).then(showWithheld).then(showLearning).catch(() => showOverall("offline", "No connection"));
   }
   setTimeout(followHealth, REFRESH_MS);
 }

@@ -1,5 +1,6 @@
-import { api, fill, fromTemplate, percent } from "./api.js";
+import { api, fill, fromTemplate, percent, timeOf } from "./api.js";
 import { explain } from "./explanation.js";
+import { review } from "./review.js";
 import { view } from "./viewer.js";
 
 const PAGE = 30;
@@ -13,6 +14,7 @@ const NO_CLIP = {
   speech: "no clip, as somebody was talking",
   unchecked: "no clip, as it could not be checked for speech",
   disk_full: "no clip, as the disk is full",
+  switched_off: "no clip, as this station keeps none",
 };
 const NO_PHOTO = {
   person: "no photo, as a person was in the picture",
@@ -26,12 +28,6 @@ const player = new Audio();
 const shown = new Map(); // id to { observation, row }
 let cursor = null;
 let playing = null;
-
-function timeOf(start) {
-  const today = start.toDateString() === new Date().toDateString();
-  const day = today ? {} : { day: "numeric", month: "short" };
-  return start.toLocaleString([], { ...day, hour: "2-digit", minute: "2-digit" });
-}
 
 function factsOf(observation) {
   const seconds = Math.max(Math.round((Date.parse(observation.end) - Date.parse(observation.start)) / 1000), 1);
@@ -89,6 +85,7 @@ function newRow(id) {
   button.addEventListener("click", () => toggleClip(id, button));
   row.querySelector(".photo").addEventListener("click", () => showPhoto(id));
   row.querySelector(".explain").addEventListener("click", () => explain(shown.get(id).observation));
+  row.querySelector(".review").addEventListener("click", () => review([shown.get(id).observation]));
   row.dataset.id = id;
   return row;
 }
@@ -101,7 +98,7 @@ function draw(row, observation) {
     modality: MODALITIES[observation.modality],
     facts: factsOf(observation),
     why: observation.status === "confirmed" ? observation.why : "",
-    confidence: named ? percent(observation.confidence) : "",
+    confidence: observation.verdict ? "✓" : named ? percent(Math.min(observation.confidence, 0.99)) : "",
     time: timeOf(new Date(observation.start)),
   });
   row.dataset.status = observation.status;

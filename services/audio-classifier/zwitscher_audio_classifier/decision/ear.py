@@ -1,7 +1,6 @@
 """What a model makes of a window by its sound alone, wherever that was recorded. No I/O."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +11,27 @@ from zwitscher.models.catalogue import BIRDNET_TITLE
 from zwitscher.sound import Samples
 from zwitscher.species import OTHER_SOUNDS, Species
 from zwitscher_audio_classifier.classifier import Classifier, Outputs
-from zwitscher_audio_classifier.decision.looks import SECOND_LOOKS
-from zwitscher_audio_classifier.decision.weighing import WEIGHTS, clues, interference, weigh
+from zwitscher_audio_classifier.decision.looks import shifted, treble, without_noise_floor
+from zwitscher_audio_classifier.decision.weighing import (
+    FAINTEST_OTHER_SOUND,
+    Weights,
+    clue_table,
+    effects,
+)
 
 MOST_GUESSES = 32
 # In logits. A smaller effect is not worth a note.
 NOTABLE = 0.5
+# Beside another sound, a bird is looked for in the treble from this logit on.
+WORTH_SEPARATING = -3.0
+
+
+@dataclass(frozen=True)
+class Looks:
+    heard: Samples
+    whole: tuple[Outputs, ...]
+    treble: Outputs | None = None
+    """Only if a siren, dog or engine is heard as well as a bird."""
 
 
 class Guess(NamedTuple):
@@ -46,36 +60,52 @@ class Ear:
         names = (label.scientific_name for label in classifier.labels)
         self._other_sounds = np.flatnonzero([name in OTHER_SOUNDS for name in names])
 
-    def second_looks(self, samples: Samples, lead: Samples) -> list[Outputs]:
-        if not self.calibrated:
-            return []
-        heard = np.concatenate([lead, samples])
-        return [self.classifier.outputs(look(heard)) for look in SECOND_LOOKS]
-
-    def impression(self, looks: Sequence[Outputs], gate_score: float) -> Impression:
-        best, logits, other_sound = self.ranking(looks)
-        hindered = np.zeros(len(best), bool)
+    def first_look(self, samples: Samples, lead: Samples) -> Looks:
+        heard, outputs = np.concatenate([lead, samples]), self.classifier.outputs(samples, lead)
         if self.calibrated:
-            hindered = WEIGHTS.other_sound * interference(logits, other_sound) <= -NOTABLE
-            logits = weigh(clues(logits, other_sound, gate_score))
-        looked: tuple[Note, ...] = ("second_look",) if len(looks) > 1 else ()
+            groups = self._birds, self._other_sounds
+            bird, other_sound = logit_of([outputs.scores[each].max() for each in groups])
+            if bird > WORTH_SEPARATING and other_sound > FAINTEST_OTHER_SOUND:
+                return Looks(heard, (outputs,), self.classifier.outputs(treble(heard)))
+        return Looks(heard, (outputs,))
+
+    def look_again(self, looks: Looks) -> Looks:
+        ways = (without_noise_floor, shifted) if self.calibrated else ()
+        more = (self.classifier.outputs(way(looks.heard)) for way in ways)
+        return replace(looks, whole=(*looks.whole, *more))
+
+    def impression(self, looks: Looks, gate_score: float) -> Impression:
+        if self.calibrated:
+            best, table = self.clues(looks, gate_score)
+            parts = effects(table)
+            logits, hindrances = parts.sum(axis=1), -parts[:, Weights._fields.index("other_sound")]
+        else:
+            logits = logit_of(looks.whole[0].scores)
+            best = self._best_birds(logits)
+            logits, hindrances = logits[best], np.zeros(len(best), np.float32)
+        looked: tuple[Note, ...] = ("second_look",) if len(looks.whole) > 1 else ()
         guesses = [
             Guess(
                 self.classifier.species_at(output),
                 self.classifier.labels[output].text,
-                round(float(looks[0].scores[output]), 4),
+                round(float(looks.whole[0].scores[output]), 4),
                 logit,
-                (*looked, "other_sound") if doubt else looked,
+                (*looked, "other_sound") if hindrance >= NOTABLE else looked,
             )
-            for output, logit, doubt in zip(best, logits.tolist(), hindered, strict=True)
+            for output, logit, hindrance in zip(best, logits.tolist(), hindrances, strict=True)
         ]
-        vectors = [look.embedding for look in looks if look.embedding is not None]
+        vectors = [look.embedding for look in looks.whole if look.embedding is not None]
         return Impression(guesses, np.mean(vectors, axis=0) if vectors else None)
 
-    def ranking(self, looks: Sequence[Outputs]) -> tuple[list[int], Floats, float]:
-        """The best birds' outputs, their logits over all looks, and the best other sound's."""
-        logits = logit_of([look.scores for look in looks]).mean(axis=0)
+    def clues(self, looks: Looks, gate_score: float) -> tuple[list[int], Floats]:
+        """The best birds' outputs, and a row of clues for each."""
+        logits = logit_of([look.scores for look in looks.whole]).mean(axis=0)
+        best = self._best_birds(logits)
+        in_treble = logit_of(looks.treble.scores[best]) if looks.treble else logits[best]
+        other_sound = float(logit_of(looks.whole[0].scores[self._other_sounds].max()))
+        return best, clue_table(logits[best], in_treble, other_sound, gate_score)
+
+    def _best_birds(self, logits: Floats) -> list[int]:
         count = min(MOST_GUESSES, len(self._birds))
         best = self._birds[np.argpartition(-logits[self._birds], count - 1)[:count]]
-        best = best[np.argsort(-logits[best], kind="stable")]
-        return best.tolist(), logits[best], float(logits[self._other_sounds].max(initial=-np.inf))
+        return [int(each) for each in best[np.argsort(-logits[best], kind="stable")]]

@@ -14,9 +14,10 @@ from zwitscher.rules import NO_RULE
 from zwitscher.sound import Samples
 from zwitscher.species import Species
 from zwitscher.taxonomy import known_species
-from zwitscher_audio_classifier.classifier import Classifier, Outputs
-from zwitscher_audio_classifier.decision.ear import Ear, Guess, Impression
+from zwitscher_audio_classifier.classifier import Classifier
+from zwitscher_audio_classifier.decision.ear import Ear, Guess, Impression, Looks
 from zwitscher_audio_classifier.decision.site import Site
+from zwitscher_audio_classifier.occurrence import worldwide
 
 # Between these chances, a second look may change what becomes of a bird.
 IN_DOUBT = (0.05, 0.985)
@@ -26,6 +27,8 @@ CLEAR_STRANGER = 0.5
 HOPELESS = -4.0
 # What the gate is taken to have said of a stored clip.
 PASSED_THE_GATE = 0.99
+# The worldwide score of a species that the range model does not know.
+MIDDLING = 0.1
 
 
 @dataclass(frozen=True)
@@ -49,23 +52,27 @@ class Listener:
         self.classifier = classifier
         self.ear = Ear(classifier)
         self._threshold = SURE_BY_SOUND if self.ear.calibrated else classifier.description.threshold
+        folder = classifier.description.file.parent
+        self._worldwide = worldwide(folder) if self.ear.calibrated else {}
 
     def hear(self, samples: Samples, lead: Samples, site: Site, moment: Moment) -> Hearing:
         if not samples.any():
             return Hearing([])  # a model's opinion of digital silence means nothing
-        looks = [self.classifier.outputs(samples, lead)]
+        looks = self.ear.first_look(samples, lead)
         hearing = self._hearing(looks, site, moment)
         if self.ear.calibrated and any(map(_is_in_doubt, hearing.birds)):
-            hearing = self._hearing(looks + self.ear.second_looks(samples, lead), site, moment)
+            hearing = self._hearing(self.ear.look_again(looks), site, moment)
         return Hearing(list(filter(_is_worth_keeping, hearing.birds)), hearing.embedding)
 
     def embed(self, samples: Samples, lead: Samples, site: Site, gate: float) -> Embedding | None:
         """With every look, as a bird that is in doubt gets."""
-        looks = [self.classifier.outputs(samples, lead), *self.ear.second_looks(samples, lead)]
+        if not samples.any():
+            return None
+        looks = self.ear.look_again(self.ear.first_look(samples, lead))
         impression = self.ear.impression(looks, gate)
         return _embedding(impression, _by_name(impression.guesses, site))
 
-    def _hearing(self, looks: Sequence[Outputs], site: Site, moment: Moment) -> Hearing:
+    def _hearing(self, looks: Looks, site: Site, moment: Moment) -> Hearing:
         impression = self.ear.impression(looks, moment.gate_score)
         guesses = _by_name(impression.guesses, site)
         if (embedding := _embedding(impression, guesses)) and site.head:
@@ -84,7 +91,8 @@ class Listener:
         rule = site.rules.get(guess.species.scientific_name, NO_RULE)
         if rule.allow == "never" or rule.rename:  # a head may still know it by its old name
             return None
-        prior = site.prior(guess.species, week, night=night, calibrated=self.ear.calibrated)
+        spread = self._worldwide.get(guess.species.scientific_name, MIDDLING)
+        prior = site.prior(guess.species, week, night, spread if self.ear.calibrated else None)
         return Candidate(
             label=guess.label,
             **guess.species._asdict(),

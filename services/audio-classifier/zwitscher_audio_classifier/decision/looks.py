@@ -11,6 +11,8 @@ HOP = 500
 # A cell that is no louder than this many times its band's noise floor sinks to `LEAST_GAIN`.
 FLOOR_FACTOR = 1.5
 LEAST_GAIN = 0.25
+# Sirens, dogs and engines are mostly below this, and songbirds above.
+TREBLE_HERTZ = 2500
 
 _WINDOW = np.sin((np.arange(2 * HOP) + 0.5) * np.pi / (2 * HOP)).astype(np.float32)
 
@@ -37,7 +39,10 @@ def shifted(heard: Samples) -> Samples:
     return faster[:CHUNK_SAMPLES]
 
 
-SECOND_LOOKS = (without_noise_floor, shifted)
+def treble(heard: Samples) -> Samples:
+    hertz = np.fft.rfftfreq(CHUNK_SAMPLES, 1 / SAMPLE_RATE)
+    spectrum = np.fft.rfft(_latest(heard, CHUNK_SAMPLES))
+    return np.fft.irfft(spectrum * np.minimum(hertz / TREBLE_HERTZ, 1) ** 8).astype(np.float32)
 
 
 def _latest(heard: Samples, length: int) -> Samples:

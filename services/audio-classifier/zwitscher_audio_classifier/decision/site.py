@@ -1,6 +1,5 @@
 """What is known of a place and a moment before anything is heard. No I/O."""
 
-import math
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,7 +11,7 @@ from zwitscher.rules import NO_RULE, Rules
 from zwitscher.species import Species
 from zwitscher.sun import NAUTICAL_TWILIGHT, is_night
 from zwitscher.times import ALL_YEAR
-from zwitscher_audio_classifier.decision.weighing import COMMON, WEIGHTS
+from zwitscher_audio_classifier.decision.weighing import WEIGHTS, rarity
 from zwitscher_audio_classifier.occurrence import Occurrence
 
 UNCOMMON = 0.1
@@ -49,16 +48,17 @@ class Site:
             return False
         return is_night(self.occurrence.location, moment, NAUTICAL_TWILIGHT)
 
-    def prior(self, species: Species, week: int, *, night: bool, calibrated: bool) -> Prior:
-        """The range model's score moves only chances that were calibrated with it."""
-        shift, notes = self._by_place(species.scientific_name, week)
-        if not calibrated:
+    def prior(self, species: Species, week: int, night: bool, worldwide: float | None) -> Prior:
+        """Without a `worldwide` score, the model's chances are not calibrated with any range."""
+        anywhere = WEIGHTS.rarity * rarity(worldwide or 0) + WEIGHTS.anywhere
+        shift, notes = self._by_place(species.scientific_name, week, anywhere)
+        if worldwide is None:
             shift = max(shift, 0)
         if night and not AWAKE_AT_NIGHT.search(species.common_name):
             return Prior(shift + NIGHT, (*notes, "night"))
         return Prior(shift, notes)
 
-    def _by_place(self, name: str, week: int) -> Prior:
+    def _by_place(self, name: str, week: int, anywhere: float) -> Prior:
         """Only the owner's word, or two senses together, make a species likelier than common."""
         taught = self.head.taught.get(name) if self.head else None
         confirmed = bool(taught and taught.confirmed)
@@ -67,15 +67,11 @@ class Site:
         if self.rules.get(name, NO_RULE).allow == "always":
             return Prior(0, ("always_allowed",))
         if self.occurrence is None:
-            return Prior(0 if confirmed else WEIGHTS.anywhere, ())
+            return Prior(0 if confirmed else anywhere, ())
         score, least = self.occurrence.score(name, week), self.occurrence.threshold
         # A confirmed species still has its season, unless the range model is wrong about the place.
         if confirmed and (score >= least or self.occurrence.score(name, ALL_YEAR) < least):
             return Prior(0, ())
         if score < least:
-            return Prior(WEIGHTS.anywhere, ("out_of_range",))
+            return Prior(anywhere, ("out_of_range",))
         return Prior(WEIGHTS.rarity * rarity(score), ("uncommon",) if score < UNCOMMON else ())
-
-
-def rarity(score: float) -> float:
-    return math.log(max(score, 0.01) / COMMON)

@@ -1,5 +1,6 @@
 """BirdNET's logits, calibrated: what each clue is worth for the odds that a species is there."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,11 @@ import numpy as np
 from zwitscher.chances import Floats, logit_of
 
 # BirdNET's labels for sirens, dogs, engines and the like count from this logit on.
-FAINTEST_OTHER_SOUND = -5.0
-# The range model's score for a species that is common at a place.
-COMMON = 0.5
+FAINTEST_OTHER_SOUND = -4.0
+# A bird whose logit falls by this much in the treble lies wholly where those sounds do.
+WHOLLY_LOW = 4.0
+# The range model's scores for a species that is common at a place, and the least that counts.
+COMMON, RAREST = 0.5, 0.015
 
 
 class Weights(NamedTuple):
@@ -22,28 +25,29 @@ class Weights(NamedTuple):
     other_sound: float
     constant: float
     rarity: float
-    """For the logarithm of the range model's score, over that of a common species."""
     anywhere: float
-    """In place of that, where the location is not known."""
+    """Where the location is not known, so that the rarity is the species' worldwide."""
 
 
 WEIGHTS = Weights(
-    logit=1.08, rival=-0.35, gate=0.2, other_sound=-0.6, constant=0.9, rarity=1.1, anywhere=-1.4
+    logit=0.96, rival=-0.25, gate=0.31, other_sound=-0.58, constant=-0.32, rarity=1.2, anywhere=0.78
 )
 
 
-def clues(birds: Floats, other_sound: float, gate_score: float) -> Floats:
+def clue_table(birds: Floats, in_treble: Floats, other_sound: float, gate_score: float) -> Floats:
     """A row for each of the best birds' logits, which come best first. Columns as in `Weights`."""
     rivals = np.where(np.arange(len(birds)) == 0, birds[1], birds[0])
     gate = logit_of(np.clip(gate_score, 0.001, 0.999))
-    columns = birds, rivals, gate, interference(birds, other_sound), 1
-    return np.stack(np.broadcast_arrays(*columns), axis=1, dtype=np.float32)
+    lowness = np.clip((birds - in_treble) / WHOLLY_LOW, 0, 1)
+    interference = lowness * max(other_sound - FAINTEST_OTHER_SOUND, 0)
+    columns = np.broadcast_arrays(birds, rivals, gate, interference, 1)
+    return np.stack(columns, axis=1, dtype=np.float32)
 
 
-def interference(birds: Floats, other_sound: float) -> Floats:
-    return np.full_like(birds, max(other_sound - FAINTEST_OTHER_SOUND, 0))
+def effects(table: Floats) -> Floats:
+    """A row adds up to the logit of a species that is common at the place."""
+    return np.asarray(table * WEIGHTS[: table.shape[1]], np.float32)
 
 
-def weigh(table: Floats) -> Floats:
-    """The logits for species that are common at the place."""
-    return np.asarray(table @ WEIGHTS[: table.shape[1]], np.float32)
+def rarity(range_score: float) -> float:
+    return math.log(max(range_score, RAREST) / COMMON)
