@@ -31,6 +31,7 @@ from zwitscher.observations import PERHAPS_A_BIRD, SURE_BY_SIGHT, SURELY_A_BIRD,
 from zwitscher.pictures import decoded
 from zwitscher.settings import View
 from zwitscher_vision import trail, watcher
+from zwitscher_vision.candidates import Site
 from zwitscher_vision.detector import Detector
 from zwitscher_vision.eyes import Eyes
 from zwitscher_vision.offline import watch
@@ -163,7 +164,7 @@ def test_a_photo_is_stored_only_if_a_model_has_found_nobody_in_it(
 
 
 def test_a_species_out_of_range_is_not_forced_on_a_local_one(detector):
-    eyes = Eyes(detector, ByColour(), permitted=lambda name: name == BLUE_TIT)
+    eyes = Eyes(detector, ByColour(), Site(lambda name: name == BLUE_TIT))
     (event,) = last_words(results(eyes, 5, Guest(draw_great_tit, 1, 4)))
     assert event.range_filtered
     assert [each.scientific_name for each in event.candidates] == [BLUE_TIT]

@@ -12,8 +12,8 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.media.photo import read_photo
 from zwitscher.media.suffixes import CLIP_SUFFIXES, PHOTO_SUFFIXES
 from zwitscher.models.catalogue import find_birdnet
-from zwitscher.observations import SURE_BY_SIGHT
 from zwitscher.pictures import Picture
+from zwitscher.rules import always_allowed
 from zwitscher.settings import Settings
 from zwitscher.species import UNIDENTIFIED
 from zwitscher.times import ALL_YEAR
@@ -25,6 +25,8 @@ from zwitscher_cli.recordings.place import Place
 from zwitscher_cli.recordings.progress import Progress
 from zwitscher_cli.recordings.species_list import read_species_list
 from zwitscher_cli.terminal import prepare_aloud, say
+from zwitscher_fusion.naming import is_clear
+from zwitscher_vision.candidates import Site
 from zwitscher_vision.detector import Detector
 from zwitscher_vision.eyes import Eyes
 from zwitscher_vision.loading import load_classifier, load_detector
@@ -91,13 +93,14 @@ def open_eyes(
     if eyes.blind:
         raise ZwitscherError("There is neither a detector nor a picture model to look with.")
     local = local_range(settings.at(place.lat, place.lon), prepare_aloud)
+    table = local and local.table.allowing(always_allowed(settings.species))
     listed = species_list and read_species_list(species_list, eyes.species, translations)
 
     def permitted(species: str) -> bool:
-        in_range = not local or local.table.expects(species, place.week or ALL_YEAR)
+        in_range = not table or table.expects(species, place.week or ALL_YEAR)
         return in_range and (not listed or species in listed)
 
-    return Eyes(eyes.detector, eyes.classifier, permitted)
+    return Eyes(eyes.detector, eyes.classifier, Site(permitted, settings.species))
 
 
 def _detector(settings: Settings) -> Detector | None:
@@ -140,7 +143,11 @@ def _row(path: Path, bird: Bird, names: dict[str, str]) -> list[object]:
     runner_up = [text_cell(guesses[1][0]), f"{guesses[1][2]:.4f}"] if guesses[1:] else ["", ""]
     return [
         *(text_cell(scientific), text_cell(names.get(scientific, common))),
-        *(f"{confidence:.4f}", path_cell(path), int(bool(guesses) and confidence >= SURE_BY_SIGHT)),
+        *(
+            f"{confidence:.4f}",
+            path_cell(path),
+            int(bool(guesses) and is_clear(bird.candidates[0])),
+        ),
         *runner_up,
         *(map(seconds_cell, bird.span) if bird.span else ["", ""]),
         *(bird.box.rounded() if bird.box else [""] * 4),

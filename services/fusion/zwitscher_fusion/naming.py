@@ -23,6 +23,11 @@ LOCAL_SHARE = 0.1
 LIKELY = 0.5
 
 
+def is_clear(candidate: Candidate) -> bool:
+    """Whether its chance is enough to name a track."""
+    return candidate.confidence >= (candidate.threshold or SURE_BY_SIGHT)
+
+
 def in_range(candidates: Sequence[Candidate], expects: Callable[[str], bool]) -> list[Candidate]:
     return _weighed(candidates, lambda species: float(expects(species)))
 
@@ -34,7 +39,7 @@ def with_songs(
     weight = SONG_WEIGHT / max(math.fsum(heard.values()), 1)
     if candidates and not filtered:
         weight /= LOCAL_SHARE + (1 - LOCAL_SHARE) * candidates[0].confidence
-    if candidates and (best := candidates[0]).confidence >= SURE_BY_SIGHT:
+    if candidates and is_clear(best := candidates[0]):
         heard = {best.scientific_name: heard.get(best.scientific_name, 0.0)}
     return _weighed(candidates, lambda species: 1 + weight * heard.get(species, 0.0))
 
@@ -52,12 +57,16 @@ def name_track(
     if track.bird < SURELY_A_BIRD:
         return _unidentified(track), "none"
     best = next(iter(with_songs(candidates, heard, filtered=filtered)), None)
-    sings_clearly = best and heard.get(best.scientific_name, 0) >= SURE_BY_SOUND
-    if best is None or best.confidence < (LIKELY if sings_clearly else SURE_BY_SIGHT):
+    if best is None or not (is_clear(best) or _is_likely_the_singer(best, heard)):
         # Not confirmed while a name may still come, so that subscribers get that name first.
         return _unidentified(track), "unnamed_bird" if track.settled else "none"
-    clear = candidates[0].confidence >= SURE_BY_SIGHT
-    return best, "clear_picture" if clear else "picture_and_sound"
+    return best, "clear_picture" if is_clear(candidates[0]) else "picture_and_sound"
+
+
+def _is_likely_the_singer(candidate: Candidate, heard: Mapping[str, float]) -> bool:
+    """The owner's threshold for a species is that of its song too."""
+    song = heard.get(candidate.scientific_name, 0)
+    return song >= (candidate.threshold or SURE_BY_SOUND) and candidate.confidence >= LIKELY
 
 
 def _unidentified(track: Track) -> Candidate:

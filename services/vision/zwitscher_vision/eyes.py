@@ -1,35 +1,30 @@
 """The detector and the classifier, whichever of them are there, as the rest of vision uses them."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from zwitscher.boxes import Box
 from zwitscher.errors import ZwitscherError
-from zwitscher.messages import Candidate, Withheld
-from zwitscher.observations import PERHAPS_A_BIRD
+from zwitscher.messages import Candidate, Embedding, Withheld
+from zwitscher.observations import PERHAPS_A_BIRD, SURELY_A_BIRD
 from zwitscher.pictures import Picture, at_most, cut, whole
 from zwitscher.species import Species
 from zwitscher.taxonomy import canonical
+from zwitscher_vision.candidates import LEAST_CHANCE, NO_BIRD, Shortlist, Site, embedding_of
 from zwitscher_vision.detector import BIRD, PERSON, Detection, Detector
-from zwitscher_vision.opinion import Opinion, PictureClassifier
+from zwitscher_vision.opinion import PictureClassifier
 
 CROP_PADDING = 0.15
 SHORTEST_CROP_SIDE = 64
 LONGEST_CROP_SIDE = 800
 WINDOW_SIDE = 320
 SURVEY_SIDE = 640
-MOST_CANDIDATES = 30  # a song may lift one from far down
-LEAST_CHANCE = 0.001
-# A species that is ruled out keeps this much weight, so that an escaped parrot stays unidentified
-# and is not forced on the likeliest local bird.
-OUTSIDER_WEIGHT = 0.002
 # `python -m benchmarks.people` shows what a change to these does.
 PERSON_CONFIDENCE = 0.4
 PERSON_SIDE = 512
 QUARTER_SIDE = 0.58  # of the crop's, so that the quarters overlap
+ANYWHERE = Site()
 
 
 @dataclass(frozen=True)
@@ -52,6 +47,7 @@ class Verdict:
     person: bool | None
     """None if no model could tell."""
     instead: str | None = None
+    embedding: Embedding | None = None
 
     @property
     def withheld(self) -> Withheld | None:
@@ -66,17 +62,15 @@ def crop_of(picture: Picture, box: Box) -> Picture:
 
 
 class Eyes:
-    """Several threads may use one at once. `permitted` tells which species can occur."""
+    """Several threads may use one at once."""
 
     def __init__(
         self,
         detector: Detector | None,
         classifier: PictureClassifier | None,
-        permitted: Callable[[str], bool] | None = None,
+        site: Site = ANYWHERE,
     ) -> None:
-        self.detector, self.classifier = detector, classifier
-        self.filtered = permitted is not None
-        self._permitted = permitted or (lambda _: True)
+        self.detector, self.classifier, self.site = detector, classifier, site
         labels = detector.labels if detector else ()
         self._detected_species = {each: species for each in labels if (species := canonical(each))}
         self._bird_labels = {each for each in labels if each.lower() == BIRD}
@@ -85,8 +79,7 @@ class Eyes:
             raise ZwitscherError(
                 f"The detector {detector.name} has no class that is `bird` or a species of bird."
             )
-        named = classifier.species if classifier else ()
-        self._can_occur = np.array([self._permitted(each.scientific_name) for each in named])
+        self._shortlist = Shortlist(classifier, site) if classifier else None
 
     @property
     def one_stage(self) -> bool:
@@ -128,10 +121,14 @@ class Eyes:
         """The slow step. Where no classifier is to name the species, the detector's word stands."""
         opinion = self.classifier.opinion(crop) if self.classifier else None
         person = opinion.person if opinion else None
-        if opinion is None or self.one_stage:
+        if opinion is None or self._shortlist is None or self.one_stage:
             return Verdict(find.confidence, find.candidates, person)
         bird = opinion.bird if self.judges_motion else min(opinion.bird, find.confidence)
-        return Verdict(bird, self._candidates(opinion), person, opinion.instead)
+        untaught = self._shortlist.of(opinion)
+        embedding = embedding_of(opinion, untaught)
+        candidates, no_bird = self.site.taught(untaught, embedding)
+        instead = opinion.instead or (NO_BIRD if no_bird > SURELY_A_BIRD else None)
+        return Verdict(bird * (1 - no_bird), candidates, person, instead, embedding)
 
     def person_in(self, crop: Picture, verdict: Verdict) -> bool | None:
         """A closer look, for a crop that is to be stored. None if no model can tell."""
@@ -145,30 +142,16 @@ class Eyes:
             return any(map(self.classifier.person_in_part, _quarters(crop)))
         return None
 
-    def _candidates(self, opinion: Opinion) -> tuple[Candidate, ...]:
-        assert self.classifier
-        chances = np.exp(opinion.logits.astype(np.float64) - opinion.logits.max())
-        chances /= np.where(self._can_occur, 1, OUTSIDER_WEIGHT) @ chances
-        best_first = np.argsort(np.where(self._can_occur, -chances, 1))[:MOST_CANDIDATES]
-        return likeliest(
-            Candidate(
-                label=self.classifier.labels[index],
-                **self.classifier.species[index]._asdict(),
-                confidence=min(chances[index], 1),
-            )
-            for index in best_first
-            if self._can_occur[index]
-        )
-
     def _detected_candidates(self, found: Detection) -> tuple[Candidate, ...]:
         """A detector scores each class on its own. Half of its doubt is whether it is a bird."""
         scores = {label: found.scores.get(label, 0.0) for label in self._detected_species}
         total = sum(scores.values()) + (1 - found.confidence) / 2
-        return likeliest(
-            Candidate(label=label, **species._asdict(), confidence=scores[label] / total)
+        guesses = (
+            (label, species, scores[label] / total)
             for label, species in self._detected_species.items()
-            if scores[label] >= LEAST_CHANCE and self._permitted(species.scientific_name)
+            if scores[label] >= LEAST_CHANCE
         )
+        return self.site.candidates(guesses)
 
 
 def _quarters(crop: Picture) -> list[Picture]:
@@ -178,18 +161,3 @@ def _quarters(crop: Picture) -> list[Picture]:
         for half in (crop[:height], crop[-height:])
         for part in (half[:, :width], half[:, -width:])
     ]
-
-
-def likeliest(candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
-    """Adds up the chances of each species, and keeps the best few, but always the very best."""
-    chances: dict[str, float] = {}
-    spelling: dict[str, Candidate] = {}
-    for each in sorted(candidates, key=lambda each: -each.confidence):
-        spelling.setdefault(each.scientific_name, each)
-        chances[each.scientific_name] = chances.get(each.scientific_name, 0) + each.confidence
-    best_first = sorted(chances, key=lambda name: -chances[name])[:MOST_CANDIDATES]
-    return tuple(
-        spelling[name].model_copy(update={"confidence": round(min(chances[name], 1), 4)})
-        for name in best_first
-        if chances[name] >= LEAST_CHANCE or name == best_first[0]
-    )

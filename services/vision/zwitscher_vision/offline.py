@@ -63,7 +63,7 @@ def _judge_all(watcher: Watcher, now: float) -> Iterator[Result]:
 
 def _birds(eyes: Eyes, crops: list[tuple[Picture, Find]]) -> list[Bird]:
     verdicts = [(eyes.name(crop, find), find.box) for crop, find in crops]
-    birds = [Bird(verdict.bird, verdict.candidates, box) for verdict, box in verdicts]
+    birds = [Bird(each.bird, eyes.site.ruled(each.candidates), box) for each, box in verdicts]
     return sorted((bird for bird in birds if bird.chance >= SURELY_A_BIRD), key=_doubt)
 
 

@@ -21,6 +21,8 @@ class Opinion:
     """Whether any part of a person is in it. None if the model cannot tell."""
     instead: str | None = None
     """What it most likely shows if that is no bird, such as `squirrel`."""
+    vector: NDArray[np.float32] | None = None
+    """What the model made of the crop, if a site's head can learn from that."""
 
 
 class PictureClassifier(Protocol):

@@ -6,9 +6,12 @@ A station without a camera imports none of the modules that need OpenCV, and loa
 from functools import partial
 from typing import TYPE_CHECKING
 
+from zwitscher.learning.apprentice import Apprentice
+from zwitscher.learning.head import Head
 from zwitscher.messages import Frame, LocalSpecies, Problem, Receipt, Still
 from zwitscher.models.child import prepare_in_child
 from zwitscher.models.loader import Loader
+from zwitscher.rules import Rules
 from zwitscher.service import Service
 from zwitscher.settings import Settings
 from zwitscher.species import RangeTable
@@ -30,7 +33,8 @@ class Vision(Service):
         self._detector: Loader[Detector] = Loader(self, self._open_eyes)
         self._classifier: Loader[PictureClassifier] = Loader(self, self._open_eyes)
         self._range: RangeTable | None = None
-        self._week = week_of(now())
+        self._apprentice = Apprentice(self, "seen")
+        self._known: object = None
         self._lookout: Lookout | None = None
         self._wanted: object = None
         self.settings_changed()
@@ -50,14 +54,15 @@ class Vision(Service):
             self._open_eyes()
 
     def tick(self) -> None:
-        if self._week != (week := week_of(now())):
-            self._week = week
+        self._apprentice.tick()
+        if self._known != self._knowledge():
             self._open_eyes()
         self._spool.resend()
         if self._lookout:
             self._lookout.tick()
 
     def close(self) -> None:
+        self._apprentice.close()
         if self._lookout:
             self._lookout.close()
 
@@ -72,12 +77,11 @@ class Vision(Service):
         problems = [
             *self._detector.problems("whatever moves is classified" if classifier else blind),
             *self._classifier.problems("birds that are seen get no name" if detector else blind),
-            *self._spool.problems(),
         ]
         if not (detector or classifier or problems or self.starting()):
             what = f"`detector` and `picture_model` are both 'none', so {blind}."
             problems.append(Problem(what=what, fix="Choose a model for one of them."))
-        return problems
+        return [*problems, *self._spool.problems(), *self._apprentice.problems()]
 
     def details(self) -> dict[str, object]:
         detector, classifier = self._detector.model, self._classifier.model
@@ -90,16 +94,23 @@ class Vision(Service):
         }
 
     def _open_eyes(self) -> None:
-        """Anew, whenever a model, the range or the season changes."""
+        """Anew, whenever a model, the range or anything else that is known changes."""
         if self._wanted is None:
             return
+        from zwitscher_vision.candidates import Site, local_species
         from zwitscher_vision.eyes import Eyes
         from zwitscher_vision.lookout import Lookout
 
-        permitted = partial(self._range.expects, week=self._week) if self._range else None
-        eyes = Eyes(self._detector.model, self._classifier.model, permitted)
+        self._known = week, rules, head, here_lately = self._knowledge()
+        permitted = local_species(self._range, week, head, here_lately) if self._range else None
+        eyes = Eyes(self._detector.model, self._classifier.model, Site(permitted, rules, head))
         self._lookout = self._lookout or Lookout(self, self._spool, eyes)
         self._lookout.use(eyes)
+
+    def _knowledge(self) -> tuple[int, Rules, Head | None, frozenset[str]]:
+        classifier, apprentice = self._classifier.model, self._apprentice
+        head = apprentice.head_for(classifier.name) if classifier else None
+        return week_of(now()), self.settings.species, head, apprentice.here_lately
 
     def _on_frame(self, frame: Frame) -> None:
         if self._lookout:

@@ -6,7 +6,8 @@ from heapq import nlargest
 from zwitscher.messages import Candidate, Photo, SpeciesEvent, Track, content_id
 from zwitscher.observations import PERHAPS_A_BIRD, SURE_BY_SIGHT, SURELY_A_BIRD
 from zwitscher.pictures import Picture, to_jpeg
-from zwitscher_vision.eyes import Eyes, Verdict, likeliest
+from zwitscher_vision.candidates import likeliest
+from zwitscher_vision.eyes import Eyes, Verdict
 
 NAMING_CROPS = 3
 REJECTING_CROPS = 2
@@ -104,8 +105,8 @@ class Sighting:
             end=_moment(self.end),
             modality="seen",
             model=eyes.model,
-            candidates=self.candidates,
-            range_filtered=eyes.filtered,
+            candidates=eyes.site.ruled(self.candidates),
+            range_filtered=eyes.site.permitted is not None,
             track=track,
         )
         if told and _opinion(told) == _opinion(event):
@@ -134,6 +135,7 @@ class Sighting:
             end=_moment(time),
             event=self._told,
             withheld=verdict.withheld,
+            embedding=None if verdict.withheld else verdict.embedding,
             media=b"" if verdict.withheld else to_jpeg(crop),
         )
 

@@ -63,6 +63,7 @@ class Siglip:
             bird=bird,
             person=bool(self._person_scores(scenes).max() > PERSON_THRESHOLD),
             instead=str(self._text.scene_kinds[likeliest_other]) if bird < 0.5 else None,
+            vector=vectors[0],
         )
 
     def _chance_of_a_bird(self, scenes: Floats) -> float:
