@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 from io import StringIO
 
@@ -77,6 +78,20 @@ def test_a_clip_gives_a_row_for_each_visit(tmp_path, one_stage, birdnet):
     assert [row["Common name"] for row in found] == ["Kohlmeise", "Blaumeise"]
     spans = [float(row[edge]) for row in found for edge in ("Start (s)", "End (s)")]
     assert spans == pytest.approx([1, 4, 6, 9], abs=1.5)
+
+
+def test_the_owners_rules_hold(tmp_path, one_stage, birdnet, monkeypatch):
+    rules = {
+        GREAT_TIT: {"rename": "Poecile atricapillus"},
+        BLUE_TIT: {"allow": "always", "threshold": 1},
+    }
+    monkeypatch.setenv("ZWITSCHER_SPECIES", json.dumps(rules))
+    pair = photo(tmp_path / "a.jpg", (draw_great_tit, BIG), (draw_blue_tit, BIG.moved(600, -200)))
+    in_boston = rows(zwitscher("identify", pair, *one_stage, "--lat", 42.4, "--lon", -71.1))
+    assert {(row["Common name"], row["Named"]) for row in in_boston} == {
+        ("Black-capped Chickadee", "1"),
+        ("Eurasian Blue Tit", "0"),
+    }
 
 
 def test_bad_files_are_named_and_the_rest_is_done(tmp_path, one_stage):

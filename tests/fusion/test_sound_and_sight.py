@@ -57,6 +57,22 @@ def test_a_late_song_settles_a_doubtful_picture_under_the_same_id(books):
     assert settled.modality == "heard_and_seen"
 
 
+@pytest.mark.parametrize(
+    ("chance", "threshold", "song", "named"),
+    [
+        (0.6, 0.5, 0, True),
+        (0.9, 0.95, 0, False),
+        (0.1, None, 0.85, True),
+        (0.1, 0.95, 0.85, False),
+    ],
+)
+def test_the_owners_threshold_names_a_track(chance, threshold, song, named):
+    picture = seen(0, {MARSH: chance})
+    candidates = [picture.candidates[0].model_copy(update={"threshold": threshold})]
+    candidate, _ = name_track(picture.track, candidates, {MARSH: song})
+    assert candidate.scientific_name == (MARSH if named else "Aves")
+
+
 def test_two_weak_opinions_that_agree_make_a_record(books):
     (observation,) = record(books, event(0, 0.3, MARSH), seen(5, {MARSH: 0.35}, settled=False))[-1:]
     assert (observation.scientific_name, observation.status) == (MARSH, "confirmed")

@@ -11,6 +11,7 @@ from zwitscher.boxes import Box
 from zwitscher.messages import Photo, SpeciesEvent
 from zwitscher.taxonomy import canonical
 from zwitscher_vision.opinion import Opinion
+from zwitscher_vision.siglip.preparation import SIGLIP_TITLE
 
 GREAT_TIT, BLUE_TIT = "Parus major", "Cyanistes caeruleus"
 PLUMAGE = {GREAT_TIT: (20, 220, 245), BLUE_TIT: (245, 130, 20)}
@@ -37,6 +38,23 @@ class ByColour:
 
     def person_in_part(self, part):
         return False
+
+
+class ByLooks(ByColour):
+    """Its vector is the colour in the crop's middle. It has SigLIP's name, to be taught as that is.
+
+    Everything is a bird to it, and a great tit if it knows no better.
+    """
+
+    name = SIGLIP_TITLE
+
+    def opinion(self, crop):
+        middle = cv2.resize(crop, (3, 3), interpolation=cv2.INTER_AREA)[1, 1]
+        shades = np.linspace(0, 255, 8)
+        vector = np.exp(-(((middle[:, None] - shades) / 40) ** 2)).ravel().astype("f4")
+        known = super().opinion(crop)
+        logits = known.logits if known.bird > 0.5 else np.array([2, 0], "f4")
+        return Opinion(logits, 0.99, person=False, vector=vector)
 
 
 def draw_squirrel(picture, box):

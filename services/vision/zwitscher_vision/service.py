@@ -85,10 +85,12 @@ class Vision(Service):
 
     def details(self) -> dict[str, object]:
         detector, classifier = self._detector.model, self._classifier.model
+        head = self._head()
         return {
             "detector": detector and detector.name,
             "classifier": classifier and classifier.name,
             "range_filter": self._range is not None,
+            "taught": len(head.taught) if head else 0,
             "spooled": len(self._spool),
             **(self._lookout.details() if self._lookout else {}),
         }
@@ -107,10 +109,12 @@ class Vision(Service):
         self._lookout = self._lookout or Lookout(self, self._spool, eyes)
         self._lookout.use(eyes)
 
+    def _head(self) -> Head | None:
+        classifier = self._classifier.model
+        return self._apprentice.head_for(classifier.name) if classifier else None
+
     def _knowledge(self) -> tuple[int, Rules, Head | None, frozenset[str]]:
-        classifier, apprentice = self._classifier.model, self._apprentice
-        head = apprentice.head_for(classifier.name) if classifier else None
-        return week_of(now()), self.settings.species, head, apprentice.here_lately
+        return week_of(now()), self.settings.species, self._head(), self._apprentice.here_lately
 
     def _on_frame(self, frame: Frame) -> None:
         if self._lookout:
