@@ -85,7 +85,8 @@ def sound(
     require("timm")
     from zwitscher.taxonomy import birds
     from zwitscher_cli.recordings.species_list import read_species_list
-    from zwitscher_lab.sound.train import Job, train_sound
+    from zwitscher_lab.sound.job import Job
+    from zwitscher_lab.sound.train import train_sound
 
     branches = pretrained and (pretrained in ("mel", "both"), pretrained in ("mfcc", "both"))
     chosen = _recipe(

@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from random import Random
 
 import librosa
 import numpy as np
@@ -12,18 +13,25 @@ from typer.testing import CliRunner
 
 from tests.support import zwitscher
 from tests.support.sound import hiss, song, song_file
+from zwitscher.chances import chance_of
 from zwitscher.errors import ZwitscherError
 from zwitscher.models.description import read_description
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_cli.station import garden
 from zwitscher_cli.train import app
 from zwitscher_lab.labelled import read_examples
+from zwitscher_lab.sound import mining, remix_pool
+from zwitscher_lab.sound.calibration import Calibration, is_recorded
 from zwitscher_lab.sound.lessons import Lessons, without_duplicates
 from zwitscher_lab.sound.model import Member, SoundModel
 from zwitscher_lab.sound.networks import LEVELS, Network
+from zwitscher_lab.sound.orthogonal import orthogonal_gradients
 from zwitscher_lab.sound.passt import Passt
 from zwitscher_lab.sound.recipes import RECIPES
+from zwitscher_lab.sound.remix import Remix
 from zwitscher_lab.sound.store import Store
+from zwitscher_lab.sound.syllables import Parts
+from zwitscher_lab.sound.teaching import class_columns
 from zwitscher_lab.splits import Splits
 
 SMALL_BACKBONES = {
@@ -46,13 +54,20 @@ def train(folder, output, *options):
     return result.stdout.splitlines()[-1].partition("ZWITSCHER_SOUND_MODEL=")[2]
 
 
-def lessons_for(folder, tmp_path, teacher, **choices):
-    recipe = replace(RECIPES["birdclef-2024"], **choices)
+def lessons_for(folder, tmp_path, teacher, recipe="birdclef-2024", **choices):
+    recipe = replace(RECIPES[recipe], **choices)
     examples = read_examples([folder], {".wav"})
     species = sorted({each.species for each in examples if each.species})
     return Lessons(Splits(species, examples, [], []), recipe, Store(tmp_path, recipe), teacher)
 
 
+@pytest.fixture
+def few_remixes(monkeypatch):
+    monkeypatch.setattr(remix_pool, "TRIES", (4,))
+    monkeypatch.setattr(mining, "MOST_EXTRA_TRIES", 2)
+
+
+@pytest.mark.usefixtures("few_remixes")
 def test_a_distilled_model_learns_and_has_its_papers(songs, tmp_path):
     out = tmp_path / "out"
     description = train(songs, out, "--steps", 60, "--batch", 12, "--int8", "--name", "mine")
@@ -172,3 +187,72 @@ def test_passts_first_phase_leaves_its_published_weights_alone(songs, tmp_path):
     weight = "blocks.0.attn.qkv.weight"
     assert torch.equal(first[f"backbone.{weight}"], published[weight])
     assert not torch.equal(second[f"backbone.{weight}"], published[weight])
+
+
+def test_a_song_comes_apart_into_its_syllables():
+    sound = song(garden.cuckoo, 6)
+    parts = Parts.of(sound)
+    assert len(parts.syllables) == 10
+    np.testing.assert_allclose(parts.voice + parts.noise, sound, atol=1e-6)
+    assert parts.noise.std() < parts.voice.std() / 5
+
+
+def test_a_faster_remix_is_higher():
+    parts = Parts.of(song(garden.cuckoo, 6))
+    plain, fast = (Remix(0, speed=speed).play(parts, Random(0)) for speed in (1, 1.25))
+    peak, fast_peak = (np.abs(np.fft.rfft(each)).argmax() for each in (plain, fast))
+    assert fast_peak / peak == pytest.approx(1.25, abs=0.02)
+
+
+@pytest.mark.parametrize("sound", [np.zeros(9, "f4"), hiss(0.1), song(garden.chiffchaff, 4)])
+def test_anything_can_be_remixed(sound):
+    parts, random = Parts.of(sound), Random(0)
+    for _ in range(20):
+        window = Remix.draw(parts, random).varied(parts, random).play(parts, random)
+        assert (len(window), bool(window.abs().max() <= 1)) == (144_000, True)
+
+
+@pytest.mark.usefixtures("few_remixes")
+def test_remixes_are_made_once_and_fill_longer_windows(songs, tmp_path, classifier, monkeypatch):
+    first = lessons_for(songs, tmp_path, classifier, "garden")
+    monkeypatch.setattr(classifier, "scores", None)
+    longer = lessons_for(songs, tmp_path, classifier, "garden", seconds=5)
+    for lessons, frames in ((first, 287), (longer, 479)):
+        mel, targets = lessons.draw(10)
+        assert (mel.shape, targets.shape) == ((10, 96, frames), (10, 3 + lessons.outputs))
+
+
+def test_the_search_finds_a_bird_in_a_corner_of_a_recording(tmp_path, classifier):
+    sound = garden.outdoors([(0.1, garden.chiffchaff), (27.1, garden.cuckoo)], 30)
+    path, store = garden.write_wav(tmp_path / "a.wav", sound), Store(tmp_path, RECIPES["garden"])
+    cuckoo = [each for each in classifier.species if each.common_name == "Common Cuckoo"]
+    columns = class_columns(classifier, cuckoo)
+    _, logits = mining.mined(path, store, classifier, [*columns, -1], tries=20)
+    assert (chance_of(logits[:, columns]) >= mining.HIT).sum() >= 3
+
+
+def test_orthogonal_gradients_are_even_and_leave_nothing_behind():
+    torch.manual_seed(0)
+    layer, lopsided = torch.nn.Conv2d(4, 4, 1), torch.tensor([1, 0.3, 0.1, 0.03])[:, None, None]
+    with orthogonal_gradients(layer):
+        (layer(torch.eye(4)[:, None] * lopsided) * torch.eye(4)[:, None]).sum().backward()
+        assert "momentum" in layer.state_dict()
+    strengths = torch.linalg.svdvals(layer.weight.grad.flatten(1))
+    assert strengths.max() < 2 * strengths.min()
+    assert set(layer.state_dict()) == {"weight", "bias"}
+
+
+def test_calibration_gives_the_share_of_right_records_that_is_asked_for():
+    random = np.random.default_rng(0)
+    right = random.random((1500, 2)) < 0.3
+    logits = (3.0 * right[:, None] + random.normal(size=(1500, 3, 2)) * 2).astype("f4")
+
+    def records(least_precision, unsure):
+        fitted = Calibration.fit(list(logits), right, unsure, least_precision)
+        scores = chance_of(logits * fitted.slope + fitted.shift)
+        return right[np.array([list(map(is_recorded, each.T)) for each in scores])]
+
+    bold, careful = (records(share, np.zeros_like(right)) for share in (0, 0.92))
+    assert bold.mean() < 0.88 < careful.mean() < 0.96
+    heard_by_teacher = logits.max(axis=1) > 4
+    assert len(records(0.92, heard_by_teacher)) > len(careful)

@@ -10,10 +10,10 @@ from zwitscher_lab.sound.networks import LEVELS
 from zwitscher_lab.sound.recipes import Recipe
 
 TEMPO_OCTAVES = 0.2
-PITCH_BANDS = 2.0
-DUET_SHARE, DUET_DB = 0.4, 10.0
-NOISY_SHARE, MARGIN_DB = 0.6, (3.0, 45.0)
-THINNED_SHARE, CLEANED_SHARE, ECHO_SHARE, SHORTENED_SHARE = 0.25, 0.25, 0.35, 0.1
+PITCH_BANDS = 1.0
+DUET_SHARE, DUET_DB = 0.2, 10.0
+NOISY_SHARE, MARGIN_DB = 0.55, (3.0, 45.0)
+THINNED_SHARE, CLEANED_SHARE, ECHO_SHARE, SHORTENED_SHARE = 0.15, 0.15, 0.15, 0.1
 
 
 def next_batch(lessons: Lessons, recipe: Recipe) -> tuple[Tensor, Tensor]:

@@ -3,18 +3,20 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from zwitscher.chances import chance_of
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_lab.labelled import Example
 from zwitscher_lab.sound.recipes import Recipe
+from zwitscher_lab.sound.remix_pool import RemixPool
 from zwitscher_lab.sound.store import TEACHER_HOP_SECONDS, Store
-from zwitscher_lab.sound.teaching import SILENT_LOGIT, Teaching, chances
+from zwitscher_lab.sound.teaching import SILENT_LOGIT, Teaching
 from zwitscher_lab.splits import Splits
 
 Scores = NDArray[np.float32]
@@ -22,7 +24,6 @@ Scores = NDArray[np.float32]
 # From this score on, the teacher bears the label out, even if another bird scores higher.
 TEACHER_AGREES = 0.25
 LEAST_TEACHER_SCORE = 0.02
-MOST_RETUNED = 40  # recordings of a species
 # Of a bird that the model is not to name. More would draw every similar song to it.
 MOST_OTHERS = 5
 
@@ -44,17 +45,6 @@ def without_duplicates(examples: Sequence[Example], store: Store) -> list[Exampl
     return list(first.values())[::-1]
 
 
-def retuned_copies(splits: Splits, recipe: Recipe, store: Store) -> list[Example]:
-    """A few recordings show few of a species' songs. These are more, with a teacher's labels."""
-    by_species = ([e for e in splits.train if e.species == each] for each in splits.species)
-    return [
-        replace(example, path=store.retuned(example.path, speed), species=None, unlabelled=True)
-        for examples in by_species
-        for example in examples[:MOST_RETUNED]
-        for speed in recipe.speeds
-    ]
-
-
 class Lessons:
     def __init__(
         self, splits: Splits, recipe: Recipe, store: Store, teacher: Classifier | None
@@ -65,8 +55,9 @@ class Lessons:
         self.outputs = self._teaching.width if self._teaching else self._classes
         wanted = (e for e in self._quiet_ones() if recipe.soundscape_share or not e.unlabelled)
         self.recordings = list(map(self._windows, wanted))
-        self._retuned = set(retuned := retuned_copies(splits, recipe, store))
-        self.recordings += map(self._windows, retuned)
+        self._remixes = None
+        if self._teaching and recipe.remix_share:
+            self._remixes = RemixPool(splits, recipe, store, self._teaching)
         drawn = self._draws()
         self.per_epoch = round(sum(drawn))
         self._bounds = torch.tensor(drawn).cumsum(0)
@@ -80,8 +71,14 @@ class Lessons:
 
     def draw(self, count: int, tempo_octaves: float = 0.0) -> tuple[Tensor, Tensor]:
         """Mel power and targets, chosen with PyTorch's global generator."""
-        chosen = torch.searchsorted(self._bounds, torch.rand(count) * self._bounds[-1])
-        return self._cut([self.recordings[each] for each in chosen.tolist()], tempo_octaves)
+        remixed = int(count * self._recipe.remix_share)
+        chosen = torch.searchsorted(self._bounds, torch.rand(count - remixed) * self._bounds[-1])
+        mel, targets = self._cut([self.recordings[each] for each in chosen.tolist()], tempo_octaves)
+        if not (self._remixes and remixed):
+            return mel, targets
+        more_mel, more_targets = self._remixes.draw(remixed)
+        order = torch.randperm(count)
+        return torch.cat([mel, more_mel])[order], torch.cat([targets, more_targets])[order]
 
     def draw_noise(self, count: int) -> Tensor | None:
         if not self._noises:
@@ -127,7 +124,7 @@ class Lessons:
         logits = np.full((len(starts), self.outputs), SILENT_LOGIT, np.float32)
         if self._teaching and (example.species or example.unlabelled):
             logits = self._teaching.logits(example, len(starts))
-            taught = chances(logits[:, : self._classes])
+            taught = chance_of(logits[:, : self._classes])
             if truth >= 0 and recipe.teacher_filter:
                 kept = self._filter(example, truth, taught, targets)
             # Among sigmoids, another bird that the teacher hears takes nothing from the label.
@@ -184,7 +181,6 @@ class Lessons:
             "noise": recipe.noise_share,
             "other birds": recipe.other_birds_share,
             "soundscapes": recipe.soundscape_share,
-            "retuned": recipe.retuned_share,
         }
         shares = {kind: share for kind, share in shares.items() if kind in segments}
         total = sum(draws.values()) / (1 - sum(shares.values()))
@@ -195,8 +191,6 @@ class Lessons:
     def _kind(self, example: Example) -> int | str:
         if (truth := self._splits.truth(example)) >= 0:
             return truth
-        if example in self._retuned:
-            return "retuned"
         return (
             "other birds" if example.species else "soundscapes" if example.unlabelled else "noise"
         )

@@ -76,10 +76,9 @@ class Recipe:
     noise_share: float = 0.05
     other_birds_share: float = 0.05
     soundscape_share: float = 0.0
-    retuned_share: float = 0.0
-    """These four are shares of the draws, as far as there are such recordings."""
-    speeds: tuple[float, ...] = ()
-    """A rare species' recordings are also played at these, and the teacher says what they are."""
+    """These three are shares of the recordings drawn, as far as there are such."""
+    remix_share: float = 0.0
+    """Of each batch: 3 s windows made anew from the recordings, and labelled by the teacher."""
     secondary_share: float = 0.0
     teacher_filter: bool = False
     teacher_share: float = 0.0
@@ -104,12 +103,14 @@ class Recipe:
     gradient_limit: float = 2.0
     warm_up_share: float = 0.03
     batches_per_step: int = 1
+    orthogonal: bool = False
+    """Evens out the directions of the convolutions' gradients."""
     patience: int = 10
     best_by: str = "top-1"
 
     @property
     def needs_teacher(self) -> bool:
-        return bool(self.teacher_share or self.hint_weight or self.soundscape_share)
+        return any((self.teacher_share, self.hint_weight, self.soundscape_share, self.remix_share))
 
     @property
     def seconds_in_use(self) -> float:
@@ -136,7 +137,7 @@ RECIPES = {
         seconds=3,
         backbones=("plain",),
         phases=(Phase(epochs=80, learning_rate=3e-3),),
-        batch=64,
+        batch=48,
         levels="contrast",
         dropout=0.1,
         loss="sigmoid",
@@ -146,14 +147,13 @@ RECIPES = {
         least_per_species=30,
         noise_share=0.07,
         other_birds_share=0.3,
-        retuned_share=0.15,
-        speeds=(0.8, 0.9, 1.12, 1.25),
-        hint_weight=1,
+        remix_share=0.65,
+        hint_weight=0.25,
         teacher_filter=True,
         teacher_share=0.2,
-        masks=(8, 24),
         outdoors=True,
         weight_decay=0.05,
+        orthogonal=True,
         best_by="cmAP",
     ),
     "mobilenetv3-small": replace(

@@ -1,11 +1,9 @@
 """Each recording's spectrogram and its teacher's scores, made once and kept on the disk."""
 
 import hashlib
-import io
 import json
 import math
-import wave
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -48,7 +46,7 @@ class Store:
     def facts(self, path: Path) -> Facts:
         """Computes the spectrogram, unless it is there. Raises what is wrong with the file."""
         if path not in self._facts:
-            file = self._files[path] = self._place(path, self._mel)
+            file = self._files[path] = self.place(path, self._mel)
             if not (note := file.with_suffix(".json")).exists():
                 facts = self._compute(self.sound(path), file)
                 write_whole(note, json.dumps(vars(facts)).encode(), durable=False)
@@ -67,38 +65,31 @@ class Store:
         with Recording(path) as recording:
             return np.concatenate(list(islice(recording.chunks(), most)))
 
-    def retuned(self, path: Path, speed: float) -> Path:
-        """A copy that plays faster and higher, or slower and lower."""
-        if not (file := self._place(path, speed).with_suffix(".wav")).exists():
-            sound = self.sound(path)
-            samples = (sound / (np.abs(sound).max() + TINY) * 30_000).astype("<i2")
-            with wave.open(content := io.BytesIO(), "wb") as copy:
-                copy.setparams((1, 2, round(SAMPLE_RATE * speed), 0, "NONE", ""))
-                copy.writeframes(samples.tobytes())
-            write_whole(file, content.getvalue(), durable=False)
-        return file
-
     def taught(self, path: Path, teacher: Classifier) -> NDArray[np.float16]:
         """The teacher's logits, for each of its windows and labels."""
         model = teacher.description.file
-        file = self._place(path, (model, model.stat().st_mtime_ns, TEACHER_HOP_SECONDS, "logits"))
+        file = self.place(path, (model, model.stat().st_mtime_ns, TEACHER_HOP_SECONDS, "logits"))
         if not file.exists():
-            scores = np.array(list(_scores(self.sound(path), teacher)), float)
-            logits = np.log(scores + LEAST_SCORE) - np.log(1 - scores + LEAST_SCORE)
-            write_whole(file, logits.astype("<f2").tobytes(), durable=False)
+            logits = stored_logits(_scores(self.sound(path), teacher))
+            write_whole(file, logits.tobytes(), durable=False)
         return np.fromfile(file, "<f2").reshape(-1, len(teacher.labels))
 
-    def _place(self, path: Path, maker: object) -> Path:
+    def place(self, path: Path, maker: object) -> Path:
         stat = path.stat()
         key = repr([path.resolve(), stat.st_size, stat.st_mtime_ns, self._longest, maker])
         name = hashlib.blake2b(key.encode(errors="replace"), digest_size=10).hexdigest()
         return self._folder / name[:2] / name
 
-    def _compute(self, sound: Samples, file: Path) -> Facts:
+    def levels(self, sound: Samples) -> NDArray[np.float16]:
+        """The logarithm of mel power as it is stored: [frames, bands]."""
         spectrogram = self._spectrogram
         at_rate = soxr.resample(sound, SAMPLE_RATE, self._mel.sample_rate)
         at_rate = np.resize(at_rate, max(len(at_rate), 4 * spectrogram.frame_samples))
-        levels = (spectrogram(torch.from_numpy(at_rate)[None])[0].T + TINY).log().half().numpy()
+        power: Tensor = spectrogram(torch.from_numpy(at_rate)[None])[0].T
+        return (power + TINY).log().half().numpy()
+
+    def _compute(self, sound: Samples, file: Path) -> Facts:
+        levels = self.levels(sound)
         write_whole(file, levels.tobytes(), durable=False)
         variance, power = float(sound.var()), float(np.square(sound).mean())
         return Facts(
@@ -106,6 +97,11 @@ class Store:
             loudness=math.sqrt(variance) + variance + math.sqrt(power) + power,
             fingerprint=hashlib.blake2b(sound.tobytes(), digest_size=10).hexdigest(),
         )
+
+
+def stored_logits(scores: Iterable[NDArray[np.float32]]) -> NDArray[np.float16]:
+    chances = np.array(list(scores), float)
+    return np.asarray(np.log(chances + LEAST_SCORE) - np.log(1 - chances + LEAST_SCORE), "<f2")
 
 
 def _scores(sound: Samples, teacher: Classifier) -> Iterator[NDArray[np.float32]]:

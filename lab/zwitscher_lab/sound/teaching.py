@@ -1,9 +1,13 @@
 """What a teacher says of each window, in the student's classes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
+from zwitscher.chances import chance_of
 from zwitscher.sound import CHUNK_SECONDS
+from zwitscher.species import Species
 from zwitscher.taxonomy import canonical
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_lab.labelled import Example
@@ -21,25 +25,31 @@ class Teaching:
     """
 
     def __init__(self, teacher: Classifier, splits: Splits, recipe: Recipe, store: Store) -> None:
-        self._teacher, self._store = teacher, store
+        self.teacher, self._store = teacher, store
         self._span = 1 + round((recipe.seconds - CHUNK_SECONDS) / TEACHER_HOP_SECONDS)
-        numbers = {canonical(label.text): at for at, label in enumerate(teacher.labels)}
-        self._columns = [numbers.get(each, -1) for each in splits.species]
+        self.classes = class_columns(teacher, splits.species)
+        self._columns = list(self.classes)
         if recipe.hint_weight:
             birds = (store.taught(each.path, teacher) for each in splits.train if each.species)
-            heard = np.sum([chances(logits.max(axis=0)) for logits in birds], axis=0)
+            heard = np.sum([chance_of(logits.max(axis=0)) for logits in birds], axis=0)
             others = [each for each in np.argsort(-heard).tolist() if each not in self._columns]
             self._columns += others[: recipe.hint_labels]
         self.width = len(self._columns)
 
     def logits(self, example: Example, count: int) -> NDArray[np.float32]:
         """For each of the student's windows, the best of the teacher's within it."""
-        logits = self._store.taught(example.path, self._teacher)[:, self._columns]
-        logits[:, np.less(self._columns, 0)] = SILENT_LOGIT
+        logits = self.columns_of(self._store.taught(example.path, self.teacher))
         spans = (np.arange(count)[:, None] + np.arange(self._span)).clip(max=len(logits) - 1)
-        best: NDArray[np.float32] = logits.astype(np.float32)[spans].max(axis=1)
+        best: NDArray[np.float32] = logits[spans].max(axis=1)
         return best
 
+    def columns_of(self, all_logits: NDArray[np.float16]) -> NDArray[np.float32]:
+        logits = all_logits[:, self._columns].astype(np.float32)
+        logits[:, np.less(self._columns, 0)] = SILENT_LOGIT
+        return logits
 
-def chances(logits: NDArray[np.floating]) -> NDArray[np.float32]:
-    return np.asarray(1 / (1 + np.exp(-logits.astype(np.float32))))
+
+def class_columns(teacher: Classifier, species: Sequence[Species]) -> list[int]:
+    """Where each is among the teacher's labels, or -1."""
+    numbers = {canonical(label.text): at for at, label in enumerate(teacher.labels)}
+    return [numbers.get(each, -1) for each in species]

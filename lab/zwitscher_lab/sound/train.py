@@ -1,50 +1,45 @@
 """From folders of recordings to a model for the station, with its papers."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass, replace
+from contextlib import nullcontext
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 from zlib import crc32
 
+import numpy as np
 import torch
 from rich.progress import Progress
 from torch import Tensor, nn
-from torch.nn import functional
 
+from zwitscher.chances import Floats, chance_of
 from zwitscher.media.suffixes import SOUND_SUFFIXES
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_lab.evaluation import Predictions
 from zwitscher_lab.labelled import Example, check_readable, read_examples
 from zwitscher_lab.papers import make_folder
 from zwitscher_lab.sound.augment import next_batch
-from zwitscher_lab.sound.exam import validation_logits
-from zwitscher_lab.sound.lessons import Lessons, retuned_copies, without_duplicates
+from zwitscher_lab.sound.calibration import Calibration
+from zwitscher_lab.sound.exam import labelled_birds, teachers_birds, validation_logits
+from zwitscher_lab.sound.job import Job, Outcome, Trained
+from zwitscher_lab.sound.lessons import Lessons, without_duplicates
+from zwitscher_lab.sound.losses import batch_loss
+from zwitscher_lab.sound.mining import mined
 from zwitscher_lab.sound.model import Member, SoundModel
 from zwitscher_lab.sound.networks import Network
-from zwitscher_lab.sound.publish import Outcome, publish
+from zwitscher_lab.sound.orthogonal import orthogonal_gradients
+from zwitscher_lab.sound.publish import publish
 from zwitscher_lab.sound.recipes import Phase, Recipe
+from zwitscher_lab.sound.remix_pool import remix_plan
 from zwitscher_lab.sound.store import Store
+from zwitscher_lab.sound.teaching import class_columns
 from zwitscher_lab.splits import Splits, split
 from zwitscher_lab.tracking import Log, tracked
 from zwitscher_lab.training import Run, best_device, fast_precision, fit
 from zwitscher_lab.variants import check_core_ml
-
-
-@dataclass(frozen=True)
-class Job:
-    name: str
-    recipe: Recipe
-    folders: Sequence[Path]
-    output: Path
-    steps: int | None = None
-    """For each network, in place of the recipe's epochs."""
-    seed: int = 0
-    weights: Path | None = None
-    all_licences: bool = False
-    variants: Collection[str] = ()
 
 
 def train_sound(
@@ -69,9 +64,7 @@ def train_sound(
         check_readable(reading, lambda each: store.facts(each.path))
         splits = divide(without_duplicates(examples, store))
         if teacher:
-            asked = splits.train + splits.validation * (recipe.folds > 1)
-            asked = [each for each in asked if each.species or each.unlabelled]
-            _ask(teacher, asked + retuned_copies(splits, recipe, store), store, progress)
+            _ask(teacher, splits, recipe, store, progress)
         with tracked(job.output, job.name, asdict(recipe) | {"seed": job.seed}) as log:
             school = _School(job, store, teacher, progress, log)
             folds = splits.folds(recipe.folds)
@@ -79,17 +72,26 @@ def train_sound(
                 [school.train(name, *each) for each in product(folds, range(recipe.members))]
                 for name in recipe.backbones
             ]
-            taught_by = teacher.description.name if teacher else None
-            outcome = Outcome(job.name, recipe, job.seed, splits, school.networks, taught_by)
+            outcome = Outcome(splits, school.networks, teacher)
             model = SoundModel(families, recipe).eval()
-            return publish(model, outcome, job.output, job.variants, store, progress, log)
+            return publish(model, job, outcome, store, progress, log)
 
 
-def _ask(teacher: Classifier, examples: list[Example], store: Store, progress: Progress) -> None:
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        answers: Iterable[object] = pool.map(lambda e: store.taught(e.path, teacher), examples)
-        for _ in progress.track(answers, len(examples), description="Asking the teacher"):
-            pass
+def _ask(teacher: Classifier, splits: Splits, recipe: Recipe, store: Store, bar: Progress) -> None:
+    """On all cores. What needs the answers later finds them on the disk."""
+
+    def for_each(
+        examples: Collection[Example], ask: Callable[[Example], object], title: str
+    ) -> None:
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            for _ in bar.track(pool.map(ask, examples), len(examples), description=title):
+                pass
+
+    birds = [e for e in splits.train + splits.validation + splits.test if e.species or e.unlabelled]
+    for_each(birds, lambda each: store.taught(each.path, teacher), "Asking the teacher")
+    if recipe.remix_share:
+        plan, columns = remix_plan(splits), class_columns(teacher, splits.species)
+        for_each(plan, lambda e: mined(e.path, store, teacher, columns, plan[e]), "Remixing")
 
 
 class _School:
@@ -98,8 +100,7 @@ class _School:
     ) -> None:
         self._job, self._recipe, self._store = job, job.recipe, store
         self._teacher, self._progress, self._log = teacher, progress, log
-        self.networks: list[tuple[str, int, float, float]] = []
-        """Each one's backbone, steps, processor seconds and validation score."""
+        self.networks: list[Trained] = []
 
     def train(self, backbone: str, splits: Splits, _member: int) -> Member:
         job, recipe, number = self._job, self._recipe, len(self.networks) + 1
@@ -120,14 +121,15 @@ class _School:
             run = self._run(title, phase, lessons, seed)
             network.backbone.requires_grad_(not phase.only_head)
             checkpoint = job.output / f"checkpoint-{number}-{index}.pt"
-            loss, validate = partial(self._loss, network, lessons), partial(self._score, splits)
-            seconds += fit(network, loss, run, checkpoint, self._progress, validate, log)
+            loss, validate = partial(self._loss, network, lessons), partial(self._validate, splits)
+            steadied = recipe.orthogonal and not phase.only_head
+            with orthogonal_gradients(network) if steadied else nullcontext():
+                seconds += fit(network, loss, run, checkpoint, self._progress, validate, log)
             steps += run.steps
-        self.networks.append((backbone, steps, seconds, self._score(splits, network)))
+        logits = validation_logits(network, splits, recipe, self._store)
+        self.networks.append(Trained(backbone, steps, seconds, self._score(splits, logits)))
         network.keep_outputs(len(splits.species))
-        member = Member(network, recipe)
-        if recipe.activation == "sigmoid":
-            member.calibrate(*validation_logits(network, splits, recipe, self._store))
+        member = Member(network, recipe, self._calibration(splits, logits))
         return member.to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload,no-any-return]
 
     def _run(self, title: str, phase: Phase, lessons: Lessons, seed: int) -> Run:
@@ -152,32 +154,20 @@ class _School:
         levels, targets = (each.to(device) for each in next_batch(lessons, recipe))
         with fast_precision(device.type):
             logits = network(levels.contiguous(memory_format=torch.channels_last)).float()
-        classes = len(lessons.class_weights)
-        loss = self._label_loss(logits[:, :classes], targets[:, :classes], lessons)
-        if recipe.hint_weight:
-            warmth = recipe.hint_temperature
-            ranking = functional.kl_div(
-                (logits / warmth).log_softmax(1),
-                (targets[:, classes:] / warmth).softmax(1),
-                reduction="batchmean",
-            )
-            loss = loss + recipe.hint_weight * warmth**2 * ranking
-        return loss
+        return batch_loss(logits, targets, recipe, lessons.class_weights)
 
-    def _label_loss(self, logits: Tensor, targets: Tensor, lessons: Lessons) -> Tensor:
-        recipe = self._recipe
-        if recipe.loss == "sigmoid":
-            total = functional.binary_cross_entropy_with_logits(logits, targets, reduction="sum")
-            return total / len(logits)
-        # What is left of a target is spread evenly, so that noise has no best guess.
-        sums = targets.sum(dim=1, keepdim=True)
-        targets = targets / sums.clamp(min=1) + (1 - sums).clamp(min=0) / targets.shape[1]
-        weights = lessons.class_weights.to(logits.device) if recipe.class_weights else None
-        return functional.cross_entropy(
-            logits, targets, weights, label_smoothing=recipe.label_smoothing
-        )
+    def _validate(self, splits: Splits, network: nn.Module) -> float:
+        return self._score(splits, validation_logits(network, splits, self._recipe, self._store))
 
-    def _score(self, splits: Splits, network: nn.Module) -> float:
-        logits, truth = validation_logits(network, splits, self._recipe, self._store)
-        score = Predictions(logits.sigmoid().numpy(), truth.numpy()).metrics()[self._recipe.best_by]
+    def _score(self, splits: Splits, logits: list[Floats]) -> float:
+        best = chance_of([windows.max(axis=0) for windows in logits])
+        truth = np.array(list(map(splits.truth, splits.validation)))
+        score = Predictions(best, truth).metrics()[self._recipe.best_by]
         return 0.0 if math.isnan(score) else score
+
+    def _calibration(self, splits: Splits, logits: list[Floats]) -> Calibration:
+        if self._recipe.activation == "softmax":
+            return Calibration()
+        right = labelled_birds(splits.validation, splits)
+        unsure = teachers_birds(splits.validation, splits, self._store, self._teacher)
+        return Calibration.fit(logits, right, unsure, self._recipe.least_precision)
