@@ -122,7 +122,7 @@ def test_reviews_rename_a_later_lookalike_until_they_are_undone(feeder, monkeypa
     assert "Your reviews were taken into account." in robin.why
     assert feeder.visit(YELLOW).scientific_name == GREAT_TIT
     assert (blue_tit.scientific_name, blue_tit.notes) == (BLUE_TIT, ())
-    assert blue_tit.confidence == pytest.approx(untaught.confidence, abs=0.15)
+    assert blue_tit.confidence == pytest.approx(untaught.confidence, abs=0.01)
 
     Shelf(feeder.vision.settings.data, "seen").undo()
     feeder.vision.tick()

@@ -10,6 +10,7 @@ import torch
 from transformers import AutoImageProcessor, SiglipVisionModel
 
 from tests import siglip_copy
+from zwitscher.chances import chance_of
 from zwitscher.pictures import resized, whole
 from zwitscher.settings import load_settings
 from zwitscher.taxonomy import birds, canonical
@@ -18,6 +19,7 @@ from zwitscher_lab.siglip.compute import text_vectors_for
 from zwitscher_lab.siglip.text_tower import encode
 from zwitscher_vision.eyes import Eyes, Find
 from zwitscher_vision.siglip.classifier import Siglip
+from zwitscher_vision.siglip.geometry import WIDTH
 from zwitscher_vision.siglip.known_answer import KNOWN_ANSWER
 from zwitscher_vision.siglip.text_vectors import TextVectors
 
@@ -135,3 +137,11 @@ def test_a_person_behind_a_bird_is_noticed(siglip, street, shared_images):
     verdict = eyes.name(picture, find)
     assert eyes.person_in(picture, verdict) is True
     assert verdict.bird > 0.5
+
+
+def test_a_verdict_has_an_embedding_with_its_chances(siglip, street):
+    verdict = Eyes(None, siglip).name(street, Find(whole(street)))
+    best = verdict.candidates[0]
+    assert len(verdict.embedding.vector) == WIDTH
+    logit = verdict.embedding.logits[best.scientific_name]
+    assert chance_of(logit) == pytest.approx(best.confidence, abs=0.01)

@@ -21,6 +21,9 @@ LEAST_CHANCE = 0.001
 # A species that is ruled out keeps this much weight, so that an escaped parrot stays unidentified
 # and is not forced on the likeliest local bird.
 OUTSIDER_WEIGHT = 0.002
+# How much an untaught species that is likelier than not holds its own against taught ones.
+# `python -m benchmarks.picture_learning` shows what a change to it does.
+RIVAL_WEIGHT = 2.0
 # The class of a head that stands for leaves, squirrels and whatever else was taken for a bird.
 NO_BIRD = "No bird"
 
@@ -58,7 +61,8 @@ class Site:
         said = {name: float(chance_of(revised[name])) for name in self.head.taught}
         no_bird = said.pop(NO_BIRD, 0.0)
         listed = {each.scientific_name: each for each in candidates}
-        chances = _shared_out({name: each.confidence for name, each in listed.items()}, said)
+        before = {name: each.confidence for name, each in listed.items()}
+        chances = _shared_out(before, _tempered(before, said))
         for name in said:
             species = Species(name, self.head.taught[name].common_name)
             each = listed.get(name) or Candidate(label=name, **species._asdict(), confidence=0)
@@ -140,6 +144,17 @@ def likeliest(candidates: Iterable[Candidate]) -> tuple[Candidate, ...]:
 def _rounded_down(chance: float) -> float:
     """So that the chances never add up to more than 1."""
     return math.floor(round(min(chance, 1) * 10_000, 6)) / 10_000
+
+
+def _tempered(before: Mapping[str, float], said: Mapping[str, float]) -> dict[str, float]:
+    """A head never sees that the model is sure of an untaught species, which is against a gain."""
+    rival = max((chance for name, chance in before.items() if name not in said), default=0)
+    against = RIVAL_WEIGHT * math.log(min(2 * max(1 - rival, LEAST_CHANCE), 1))
+    lowered = chance_of(logit_of(list(said.values())) + against).tolist()
+    return {
+        name: max(lower, min(said[name], before.get(name, 0)))
+        for name, lower in zip(said, lowered, strict=True)
+    }
 
 
 def _shared_out(before: Mapping[str, float], said: Mapping[str, float]) -> dict[str, float]:
