@@ -180,7 +180,7 @@ def from_archive(garden):
     for taught, test in folds(garden):
         examples = [each for file in taught for each in garden.examples(file)]
         began = time.process_time()
-        head, _ = try_head("BirdNET", examples)
+        head, _ = try_head("BirdNET", examples, archive=True)
         seconds.append(time.process_time() - began)
         counts += [
             garden.score(test, Site(occurrence=at, head=head)) for at in (garden.local, None)

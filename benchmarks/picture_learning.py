@@ -1,17 +1,9 @@
-"""What reviews teach about pictures: how many are named, and how rightly, after so many of them.
+"""What reviews teach about pictures: how many are named, and how rightly, after so many."""
 
-python -m benchmarks.picture_learning [--tray-labels DIR]
-
-The shared frames of the tray feeder have boxes but no species. Their author's Pascal VOC files have
-both: `dataset/total_dataset` in github.com/Lucas-Zampar/detector_de_passaros_amazonicos.
-"""
-
-import argparse
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 from rich.console import Console
@@ -25,7 +17,6 @@ from zwitscher.learning.fitting import Example
 from zwitscher.learning.trial import try_head
 from zwitscher.messages import Track, content_id
 from zwitscher.observations import Observation
-from zwitscher.pictures import whole
 from zwitscher.settings import load_settings
 from zwitscher.species import UNIDENTIFIED, Species
 from zwitscher.taxonomy import known_species
@@ -34,22 +25,14 @@ from zwitscher_audio_classifier.loading import local_range
 from zwitscher_cli.terminal import prepare_aloud
 from zwitscher_fusion.naming import name_track
 from zwitscher_vision.candidates import Site, local_species
-from zwitscher_vision.eyes import Eyes, Find, crop_of
+from zwitscher_vision.eyes import Eyes, Find
 from zwitscher_vision.opinion import Opinion
 from zwitscher_vision.siglip.classifier import Siglip
 
 REVIEWS = (0, 10, 25, 50, 100)
 SITTING = 5  # reviews between two fits
 FOLDS = 3
-GERMANY, AMAZON_DELTA = (51, 10), (0, -51)
-# The model lacks the first. The doves seem to be of two species; this is the model's own choice.
-TRAY_SPECIES = {
-    "canario_do_amazonas": "Sicalis columbiana",
-    "chupim": "Molothrus bonariensis",
-    "rolinha": "Columbina passerina",
-    "sanhaco_da_amazonia": "Thraupis episcopus",
-    "sanhaco_do_coqueiro": "Thraupis palmarum",
-}
+GERMANY = 51, 10
 MOVED = Find(Box(0, 0, 1, 1))
 
 
@@ -80,16 +63,6 @@ def shown(row, name, opinion):
     feeder = row["source_repository"] if row["feeder_camera"] == "yes" else None
     number = int([0, *re.findall(r"\d+", Path(row["original_path"]).stem)][-1])
     return Shown(known_species(name), row["group"], feeder, number, opinion)
-
-
-def tray_birds(siglip, labels):
-    for row in material.photos("boxes"):
-        drawn = ElementTree.parse(labels / f"{Path(row['original_path']).stem}.xml")
-        scale = whole(row["picture"]).right / int(drawn.findtext("size/width"))
-        for bird in drawn.iter("object"):
-            edges = (bird.findtext(f"bndbox/{edge}") for edge in ("xmin", "ymin", "xmax", "ymax"))
-            crop = crop_of(row["picture"], Box(*(scale * int(edge) for edge in edges)))
-            yield shown(row, TRAY_SPECIES[bird.findtext("name")], siglip.opinion(crop))
 
 
 def recorded_as(verdict):
@@ -163,10 +136,7 @@ def held_out(birds, by, folds=None):
 
 
 def later(birds):
-    """The earlier half of each group is reviewed, and the later half tested.
-
-    The tray's files are numbered at random, so there this only halves each view.
-    """
+    """The earlier half of each group is reviewed, and the later half tested."""
     numbers = defaultdict(list)
     for each in birds:
         numbers[each.group].append(each.number)
@@ -174,7 +144,7 @@ def later(birds):
     yield [each for each in birds if each not in tests], tests
 
 
-def trials(siglip, tray_labels):
+def trials(siglip):
     photos = [
         shown(row, row["scientific_name"], siglip.opinion(row["picture"]))
         for row in material.photos("species")
@@ -187,13 +157,9 @@ def trials(siglip, tray_labels):
     yield "Close-ups: other visits", germany, held_out(close_ups, "group")
     yield "Close-ups: later frames", germany, later(close_ups)
     yield "Close-ups: other feeders", germany, held_out(close_ups, "feeder")
+    yield "Close-ups: a species that had not come before", germany, held_out(close_ups, "species")
     yield "Close-ups: portraits of other species", germany, [(close_ups, others)]
     yield "Portraits: other photographers", germany, held_out(portraits, "group", FOLDS)
-    if tray_labels:
-        tray, delta = list(tray_birds(siglip, tray_labels)), Garden(siglip, AMAZON_DELTA)
-        yield "Tray: other views", delta, held_out(tray, "group", FOLDS)
-        yield "Tray: other frames of the same views", delta, later(tray)
-        yield "Tray: a newcomer", delta, held_out(tray, "species")
 
 
 def cell(marks):
@@ -203,13 +169,10 @@ def cell(marks):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--tray-labels", type=Path, help="a folder with the tray's VOC files")
-    arguments = parser.parse_args()
     columns = (f"{count} reviews" for count in REVIEWS)
     table = Table("Reviewed: tested", "Birds", *columns, title="Top-1, named, right of those named")
     with material.home():
-        for title, garden, splits in trials(Siglip(siglip_copy.fetch()), arguments.tray_labels):
+        for title, garden, splits in trials(Siglip(siglip_copy.fetch())):
             marks = garden.marks(splits)
             table.add_row(title, str(len(marks[0])), *map(cell, marks.values()))
     Console(width=150).print(table)

@@ -80,7 +80,7 @@ def learn_from_archive(
     lead = max(listener.classifier.lead, CLIP_MARGIN_SAMPLES)
     for take, windows in scan.run(embed, lead=lead, show_progress=True):
         examples += examples_in(files[take.path], windows, stretch)
-    head, outcome = try_head(description.name, examples)
+    head, outcome = try_head(description.name, examples, archive=True)
     _report("", outcome)
     if head is None:
         raise ZwitscherError(f"{output} is not written.")

@@ -37,6 +37,8 @@ class Species(NamedTuple):
 
 
 UNIDENTIFIED = Species("Aves", "Unidentified bird")
+# The class of a head that stands for leaves, squirrels and whatever else was taken for a bird.
+NO_BIRD = "No bird"
 
 
 def is_bird(scientific_name: str) -> bool:

@@ -29,10 +29,10 @@ from zwitscher.messages import (
 )
 from zwitscher.pictures import to_jpeg
 from zwitscher.settings import load_settings
-from zwitscher.species import UNIDENTIFIED, RangeTable, Species
+from zwitscher.species import NO_BIRD, UNIDENTIFIED, RangeTable, Species
 from zwitscher.taxonomy import known_species
 from zwitscher_vision import loading
-from zwitscher_vision.candidates import NO_BIRD, Site
+from zwitscher_vision.candidates import Site
 from zwitscher_vision.service import Vision
 from zwitscher_vision.siglip.preparation import SIGLIP_TITLE
 
@@ -87,15 +87,15 @@ class Feeder:
                 self.ledger.record_media(result, f"{hour}.jpg")
         return next(iter(self.history.changes(before, 10)), None)
 
-    def review(self, colour, species, times=6):
+    def review(self, colour, species, times=6, verdict="confirmed"):
         for _ in range(times):
             visit = self.visit(colour)
             ids = {"request_id": content_id(visit.id), "observation_id": visit.id}
-            review = Review(**self._where, **ids, verdict="confirmed", species=species)
+            review = Review(**self._where, **ids, verdict=verdict, species=species)
             self.ledger.record_review(review, DAWN)
 
-    def teach(self, colour, species):
-        self.review(colour, species)
+    def teach(self, colour, species, verdict="confirmed"):
+        self.review(colour, species, verdict=verdict)
         self.review(YELLOW, None, times=3)
         assert learn_from_reviews(self.vision.settings, "seen").adopted
         self.vision.tick()
@@ -138,8 +138,9 @@ def test_naming_unidentified_birds_teaches_a_class_of_ones_own(feeder):
     assert feeder.visit(GREEN).scientific_name == UNIDENTIFIED.scientific_name
 
 
-def test_what_was_called_no_bird_is_no_longer_recorded(feeder):
-    feeder.teach(GREEN, Species(NO_BIRD, NO_BIRD))
+def test_what_looks_like_rejected_unidentified_birds_is_no_longer_recorded(feeder):
+    feeder.change(species={GREAT_TIT: {"threshold": 0.95}})
+    feeder.teach(GREEN, None, "rejected")
     assert feeder.visit(GREEN) is None
     assert feeder.vision.details()["not_birds"] == {NO_BIRD: 1}
     assert feeder.visit(BLUE).scientific_name == BLUE_TIT

@@ -44,7 +44,9 @@ class Panel:
         self._week = request.week
         location = settings.at(request.lat, request.lon).location
         self._ranges = {
-            peer: Occurrence(birdnet, location, peer.range_threshold).table if location else None
+            peer: Occurrence(birdnet, location, peer.range_threshold).plain_table
+            if location
+            else None
             for peer in PEERS
         }
         self._listed = None

@@ -83,8 +83,8 @@ class Analysis:
         else:
             birds = self.classifier.birds(piece.samples, piece.lead, request.min_confidence)
             if local := self._site.occurrence:
-                week = request.week or ALL_YEAR
-                birds = [bird for bird in birds if local.table.expects(bird.scientific_name, week)]
+                table, week = local.plain_table, request.week or ALL_YEAR
+                birds = [bird for bird in birds if table.expects(bird.scientific_name, week)]
         listed = self._listed
         return [bird for bird in birds if listed is None or bird.scientific_name in listed]
 

@@ -1,8 +1,9 @@
 """A site's head: it revises a model's opinion by how much a sound or picture resembles others."""
 
 import io
+import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
@@ -84,6 +85,11 @@ class Head:
             return self.revise(embedding)
         return self._joined(embedding.logits, self.held_out[row])
 
+    def lowered(self, logits: float) -> Self:
+        *weights, constant = self.about.blend
+        about = self.about.model_copy(update={"blend": (*weights, constant - logits)})
+        return replace(self, about=about, held_out=self.held_out - logits)
+
     def save(self, path: Path) -> None:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
         about = np.frombuffer(self.about.model_dump_json().encode(), np.uint8)
@@ -101,7 +107,15 @@ class Head:
             head._check()
         except OSError as error:
             raise ZwitscherError(f"Cannot read {path}: {error.strerror}.") from None
-        except (BadZipFile, KeyError, ValueError, TypeError, MemoryError):
+        except (
+            BadZipFile,
+            zlib.error,
+            KeyError,
+            ValueError,
+            TypeError,
+            AttributeError,
+            MemoryError,
+        ):
             raise ZwitscherError(
                 f"{path} is not a site model of this release's `zwitscher learn`, or is damaged."
             ) from None

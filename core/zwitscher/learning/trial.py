@@ -14,6 +14,9 @@ from zwitscher.observations import SURE_BY_SOUND
 LEAST_GROUPS = 5
 # The fit takes memory with the square of this: 300 MB.
 MOST_EXAMPLES = 4000
+# In logits. A head is calibrated on windows. A bird fills several and a mistake only one, so of an
+# archive's visits fewer would be right. Reviews are of the hardest cases, and need no such care.
+ARCHIVE_CAUTION = 0.5
 
 
 class Marks(Part):
@@ -35,7 +38,7 @@ class Outcome(Part):
 
 
 def try_head(
-    model: str, examples: Sequence[Example], incumbent: Head | None = None
+    model: str, examples: Sequence[Example], incumbent: Head | None = None, *, archive: bool = False
 ) -> tuple[Head | None, Outcome]:
     """The head is None unless it beats the incumbent, and clearly beats the model alone."""
     examples = _varied(examples)
@@ -45,6 +48,8 @@ def try_head(
         return None, Outcome(adopted=False, reason=reason, examples=len(reviewed))
     head = fit(model, examples)
     present, known = verdicts_on(head.about.taught, reviewed)
+    if archive:
+        head = head.lowered(ARCHIVE_CAUTION)
 
     def table(opinion: Callable[[Example], Mapping[str, float]]) -> Floats:
         rows = [

@@ -70,7 +70,7 @@ class Embedding(Part):
     vector: bytes = Field(min_length=1, max_length=MOST_DIMENSIONS, repr=False)
     """Signed bytes. Only its direction matters."""
     logits: dict[Text, float] = Field(max_length=MOST_CANDIDATES)
-    """Of its likeliest species, before anything that is known of the site."""
+    """Of its likeliest species, before any head."""
 
     @classmethod
     def of(cls, vector: NDArray[np.float32], logits: Mapping[str, float]) -> Self:

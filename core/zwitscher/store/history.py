@@ -143,7 +143,7 @@ class History:
             sa.select(name, sa.func.count()).where(sa.text("verdict IS NOT NULL")).group_by(name)
         )
         with self._engine.connect() as connection:
-            return dict(connection.execute(query).tuples().all())
+            return dict(connection.execute(query).all())
 
     def similar(
         self, observation_id: str, sense: Sense, limit: int

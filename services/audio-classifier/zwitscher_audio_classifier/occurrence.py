@@ -1,5 +1,6 @@
 """BirdNET's range model: how likely each species is at a place, week by week."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +18,15 @@ from zwitscher_audio_classifier.preparation import LABELS, RANGE_MODEL
 
 # For a species that the range model does not know. It is never ruled out.
 UNKNOWN_SCORE = 0.5
+# The model tells how often birdwatchers list a species, mostly by day. Its weekly score for a tawny
+# owl is below the usual threshold in much of Europe. These count so many times as often.
+NIGHT_BIRDS = re.compile(
+    r"(?i)\bowl|nightjar|nighthawk|poor-?will|will's|frogmouth|potoo|pauraque|boobook|morepork"
+    r"|kiwi|woodcock"
+)
+OVERLOOKED = 4.0
+# A resident is listed this much less in its quietest weeks than in its best, and is there still.
+QUIET_SEASON = 0.25
 # Where people live, on every continent. A station with no location may be at any of them.
 EVERYWHERE = [
     *((52, 0), (51, 10), (40, -4), (42, 13), (60, 15), (55, 38), (39, 33)),
@@ -39,17 +49,29 @@ class Occurrence:
             )
         self.location, self.threshold = location, threshold
         weeks = [(location.lat, location.lon, week) for week in (ALL_YEAR, *WEEKS)]
-        self._columns, self._scores = _ask(birdnet, weeks)
+        self._columns, self._listed, overlooked = _ask(birdnet, weeks)
+        season = self._listed / (QUIET_SEASON * self._listed[1:].max(axis=0) + 1e-9)
+        present = np.maximum(self._listed[0] * np.minimum(season, 1), self._listed)
+        self._scores = np.minimum(present * overlooked, 1)
 
     def score(self, scientific_name: str, week: int) -> float:
+        """That for the whole year, less where the species is mostly away in this week."""
         if (column := self._columns.get(scientific_name)) is None:
             return max(UNKNOWN_SCORE, self.threshold)
         return float(self._scores[max(week, 0), column])
 
     @cached_property
     def table(self) -> RangeTable:
-        bits = 1 << np.arange(len(self._scores), dtype=np.int64)
-        weeks = (bits @ (self._scores >= self.threshold)).tolist()
+        return self._table(self._scores)
+
+    @cached_property
+    def plain_table(self) -> RangeTable:
+        """By the model's own scores, as BirdNET-Analyzer and the other stations filter."""
+        return self._table(self._listed)
+
+    def _table(self, scores: Floats) -> RangeTable:
+        bits = 1 << np.arange(len(scores), dtype=np.int64)
+        weeks = (bits @ (scores >= self.threshold)).tolist()
         return RangeTable(weeks={name: weeks[at] for name, at in self._columns.items()})
 
 
@@ -57,13 +79,18 @@ def worldwide(birdnet: Path) -> dict[str, float]:
     """Each species' mean score. Nothing without the range model."""
     if not (birdnet / RANGE_MODEL).exists():
         return {}
-    columns, scores = _ask(birdnet, [(*place, ALL_YEAR) for place in EVERYWHERE])
-    means = scores.mean(axis=0).tolist()
+    columns, scores, overlooked = _ask(birdnet, [(*place, ALL_YEAR) for place in EVERYWHERE])
+    means = np.minimum(scores.mean(axis=0) * overlooked, 1).tolist()
     return {name: means[at] for name, at in columns.items()}
 
 
-def _ask(birdnet: Path, places: Sequence[tuple[float, ...]]) -> tuple[dict[str, int], Floats]:
+def _ask(
+    birdnet: Path, places: Sequence[tuple[float, ...]]
+) -> tuple[dict[str, int], Floats, Floats]:
+    """Each species' column, the scores at each place, and by how much each is overlooked."""
     session = open_session(birdnet / RANGE_MODEL)
     (scores,) = session.run(None, {session.get_inputs()[0].name: np.array(places, "f4")})
     labels = read_labels(birdnet / LABELS)
-    return {label.scientific_name: at for at, label in enumerate(labels)}, scores
+    overlooked = [OVERLOOKED if NIGHT_BIRDS.search(each.common_name) else 1 for each in labels]
+    columns = {label.scientific_name: at for at, label in enumerate(labels)}
+    return columns, scores, np.array(overlooked, np.float32)

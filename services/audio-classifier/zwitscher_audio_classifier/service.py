@@ -96,6 +96,7 @@ class AudioClassifier(Service):
             "model": classifier and classifier.description.name,
             "standing_in": self._models.stand_in_notice(),
             "range_filter": self._models.range is not None,
+            "taught": len(head.taught) if (head := self._site().head) else 0,
             "spooled": len(self._spool),
             "gate_audit": self._audit.summary(),
         }

@@ -8,7 +8,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Review
-from zwitscher.species import UNIDENTIFIED, Species
+from zwitscher.species import NO_BIRD, UNIDENTIFIED, Species
 from zwitscher.store.history import MEDIA_KINDS, best_media
 from zwitscher.store.schema import embeddings, events, evidence, lessons, observations, reviews
 from zwitscher_fusion.grouping import Grouping
@@ -26,6 +26,8 @@ def apply_review(db: sa.Connection, grouping: Grouping, review: Review) -> str:
     entry = {"id": review.request_id, "observation_id": row["id"], "time": review.time}
     db.execute(reviews.insert(), entry | {"verdict": review.verdict, "scientific_name": named[0]})
     verdicts = {named: review.verdict == "confirmed" and not renamed}
+    if named == UNIDENTIFIED:
+        verdicts = {Species(NO_BIRD, NO_BIRD): review.verdict == "rejected"}
     if renamed:
         verdicts[renamed] = True
         # Its scores were for another species.
@@ -67,11 +69,5 @@ def _teach(
     embedded = sa.select(embeddings.c.event_id).where(embeddings.c.event_id.in_(shown - {None}))
     for event_id in db.scalars(embedded).all():
         for species, present in verdicts.items():
-            if species != UNIDENTIFIED:
-                lesson = {
-                    "event_id": event_id,
-                    **species._asdict(),
-                    "present": present,
-                    "time": time,
-                }
-                db.execute(insert(lessons).values(lesson).on_conflict_do_update(set_=lesson))
+            lesson = {"event_id": event_id, **species._asdict(), "present": present, "time": time}
+            db.execute(insert(lessons).values(lesson).on_conflict_do_update(set_=lesson))

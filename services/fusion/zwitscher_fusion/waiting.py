@@ -56,7 +56,7 @@ def _with_those_merged_into(db: sa.Connection, observation_id: str) -> dict[str,
     rows = sa.select(observations.c.id, observations.c.sequence)
     family = rows.filter_by(id=observation_id).cte(recursive=True)
     family = family.union_all(rows.join(family, observations.c.merged_into == family.c.id))
-    return dict(db.execute(family.select()).tuples().all())
+    return dict(db.execute(family.select()).all())
 
 
 def _drop_if_unused(db: sa.Connection, event_id: str) -> list[str]:

@@ -11,7 +11,7 @@ from zwitscher.chances import chance_of, logit_of
 from zwitscher.learning.head import Head
 from zwitscher.messages import Candidate, Embedding
 from zwitscher.rules import NO_RULE, Rules, SpeciesRule
-from zwitscher.species import RangeTable, Species
+from zwitscher.species import NO_BIRD, RangeTable, Species
 from zwitscher.taxonomy import known_species
 from zwitscher.times import ALL_YEAR
 from zwitscher_vision.opinion import Opinion, PictureClassifier
@@ -24,8 +24,6 @@ OUTSIDER_WEIGHT = 0.002
 # How much an untaught species that is likelier than not holds its own against taught ones.
 # `python -m benchmarks.picture_learning` shows what a change to it does.
 RIVAL_WEIGHT = 2.0
-# The class of a head that stands for leaves, squirrels and whatever else was taken for a bird.
-NO_BIRD = "No bird"
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Candidate, Embedding, Withheld
 from zwitscher.observations import PERHAPS_A_BIRD, SURELY_A_BIRD
 from zwitscher.pictures import Picture, at_most, cut, whole
-from zwitscher.species import Species
+from zwitscher.species import NO_BIRD, Species
 from zwitscher.taxonomy import canonical
-from zwitscher_vision.candidates import LEAST_CHANCE, NO_BIRD, Shortlist, Site, embedding_of
+from zwitscher_vision.candidates import LEAST_CHANCE, Shortlist, Site, embedding_of
 from zwitscher_vision.detector import BIRD, PERSON, Detection, Detector
 from zwitscher_vision.opinion import PictureClassifier
 

@@ -12,21 +12,22 @@ from zwitscher.species import Species
 from zwitscher.sun import NAUTICAL_TWILIGHT, is_night
 from zwitscher.times import ALL_YEAR
 from zwitscher_audio_classifier.decision.weighing import WEIGHTS, rarity
-from zwitscher_audio_classifier.occurrence import Occurrence
+from zwitscher_audio_classifier.occurrence import NIGHT_BIRDS, Occurrence
 
 UNCOMMON = 0.1
 # In logits, and set by judgement: no labelled recordings were at hand that have their times.
 LATELY = 0.7
 NIGHT = -1.0
-# By English name: those that hunt, sing or migrate calling by night, and water birds.
+# By English name: also those that sing or migrate calling by night, and water birds.
 AWAKE_AT_NIGHT = re.compile(
-    r"""(?xi) owl | night | poor-?will | frogmouth | potoo | pauraque | widow | boobook | morepork
-    | kiwi | thick-knee | woodcock | snipe | quail | rail\b | crake | sora | coot | moorhen
+    NIGHT_BIRDS.pattern
+    + r"""| night | thick-knee | snipe | quail | rail\b | crake | sora | coot | moorhen
     | gallinule | bittern | heron | crane\b | petrel | shearwater | loon | grebe | goose | brant
     | swan | duck | mallard | teal | wigeon | scoter | gull | tern\b | plover | lapwing | killdeer
     | curlew | whimbrel | sandpiper | shank | dunlin | oystercatcher | thrush | redwing | veery
     | european\ robin | mockingbird | reed\ warbler | sedge\ warbler | marsh\ warbler
-    | grasshopper.warbler | cetti | cuckoo"""
+    | grasshopper.warbler | cetti | cuckoo""",
+    re.VERBOSE,
 )
 
 
