@@ -53,6 +53,26 @@ def gate(
 
 
 @app.command()
+def voice(
+    recordings: Annotated[
+        Path, Argument(metavar="DIR", help="Birds and noise, laid out as docs/gate.md describes.")
+    ],
+    voices: Annotated[Path, Argument(metavar="VOICES", help="As docs/speech.md describes.")],
+    output: Folder = Path("trained-voice"),
+    steps: Annotated[int | None, Option(min=1, help="[default: as for the packaged one]")] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+) -> None:
+    """Train the network that finds speech under birds."""
+    require("torch")
+    from zwitscher_audio_classifier.speech.under_birds import PACKAGED_MODEL
+    from zwitscher_lab.voice import train
+
+    train.train_voice(recordings, voices, output, steps or train.DEFAULT_STEPS, seed)
+    print(f"Wrote voice.onnx and its model card to {output}.")
+    print(f"To use it, copy it over {PACKAGED_MODEL}")
+
+
+@app.command()
 def detector(
     pictures: Annotated[
         Path, Argument(metavar="DIR", help="Laid out as docs/detector.md describes.")
