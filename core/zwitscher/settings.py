@@ -5,8 +5,11 @@ import logging
 import os
 import re
 import tomllib
+from datetime import UTC, tzinfo
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo, available_timezones
 
 import platformdirs
 from pydantic import (
@@ -42,6 +45,22 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt", "mqtts"], host_required=True)]
 
 
+@cache
+def _time_zones() -> frozenset[str]:
+    return frozenset(available_timezones() - {"localtime"})
+
+
+def _known_time_zone(name: str) -> str:
+    if name in _time_zones():
+        return name
+    same_city = [zone for zone in _time_zones() if f"/{zone}".lower().endswith(f"/{name}".lower())]
+    hint = f" Did you mean {min(same_city)!r}?" if same_city else did_you_mean(name, _time_zones())
+    raise ValueError(f"not a time zone, such as Europe/Berlin.{hint}")
+
+
+TimeZone = Annotated[str, Field(max_length=64), AfterValidator(_known_time_zone)]
+
+
 class Location(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -73,6 +92,7 @@ class Settings(BaseModel):
     note: str | None = None
     lat: Latitude | None = None
     lon: Longitude | None = None
+    timezone: TimeZone | None = None
     language: str = "en"
     audio: tuple[str, ...] = ("auto",)
     video: tuple[str, ...] = ()
@@ -152,6 +172,11 @@ class Settings(BaseModel):
         if self.lat is None or self.lon is None:
             return None
         return Location(lat=self.lat, lon=self.lon)
+
+    @property
+    def zone(self) -> tzinfo:
+        """The station's time zone, in which its days begin and end."""
+        return ZoneInfo(self.timezone) if self.timezone else UTC
 
     @property
     def database(self) -> Path:
