@@ -39,6 +39,11 @@ MODELS = {
         "Zwitscher, taught by BirdNET on recordings that its model card credits",
         BIRDNET_TERMS,
     ),
+    "voice": Entry(
+        "finds a voice under birds, so that such clips are not stored",
+        "Zwitscher, trained on recordings that its model card credits",
+        BIRDNET_TERMS,
+    ),
     "silero-vad": Entry(
         "finds speech, so that such clips are not stored", "the Silero team", "MIT"
     ),

@@ -85,10 +85,10 @@ def write_card(model: Path, architecture: str, run: Run, recordings: Sequence[Re
         ),
     )
     model.with_name("MODEL_CARD.md").write_text(card, encoding="utf-8")
-    _write_credits(model.with_name("CREDITS.csv"), used)
+    write_credits(model.with_name("CREDITS.csv"), used)
 
 
-def _write_credits(path: Path, recordings: Sequence[Recording]) -> None:
+def write_credits(path: Path, recordings: Sequence[Recording]) -> None:
     counts = Counter((each.folder, each.credit, each.licence, each.origin) for each in recordings)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")

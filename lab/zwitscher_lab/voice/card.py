@@ -6,7 +6,7 @@ from pathlib import Path
 
 from zwitscher_audio_classifier.speech.under_birds import UnderBirds
 from zwitscher_lab.corpus import Recording
-from zwitscher_lab.gate.card import _write_credits as write_credits
+from zwitscher_lab.gate.card import write_credits
 from zwitscher_lab.papers import NOT_STATED, table
 from zwitscher_lab.training import Run
 
