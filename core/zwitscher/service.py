@@ -2,16 +2,19 @@
 
 import logging
 import signal
+import statistics
+import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import ClassVar
 
 from zwitscher.bus import Bus, Will
 from zwitscher.errors import ZwitscherError
 from zwitscher.memory import release_freed_memory
-from zwitscher.messages import Problem, ServiceState, ServiceStatus, SettingsChanged
+from zwitscher.messages import ModelStatus, Problem, ServiceState, ServiceStatus, SettingsChanged
 from zwitscher.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -21,6 +24,8 @@ STATUS_SECONDS = 3.0
 FAULT_SHOWN_SECONDS = 30.0
 DRAIN_SECONDS = 2.0
 HUNG_SECONDS = 120
+LAG_SHOWN_SECONDS = 60.0
+LAGS_KEPT = 20
 
 
 class Service:
@@ -33,6 +38,7 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.changing_settings = threading.Lock()
         self.counters: Counter[str] = Counter(malformed=0)
         self.bus = Bus(settings, self.name, self.will(), self.counters)
         self.bus.on_subscribed = self._on_subscribed
@@ -42,6 +48,7 @@ class Service:
         self._reported: tuple[Problem, ...] = ()
         self._reported_state: ServiceState = "offline"
         self._next_report = 0.0
+        self._lags: deque[tuple[float, float]] = deque(maxlen=LAGS_KEPT)
 
     def connected(self) -> None:
         """Runs at every connect. A broker may have forgotten all that was retained."""
@@ -63,6 +70,13 @@ class Service:
 
     def details(self) -> dict[str, object]:
         return {}
+
+    def models(self) -> list[ModelStatus]:
+        return []
+
+    def note_lag(self, captured: datetime) -> None:
+        """Say that what was captured then has just been dealt with. Safe from any thread."""
+        self._lags.append((time.monotonic(), max(time.time() - captured.timestamp(), 0)))
 
     def will(self) -> Will:
         gone = ServiceStatus(station=self.settings.station, source=self.name, state="offline")
@@ -107,6 +121,8 @@ class Service:
             problems=tuple(problems),
             counters=dict(self.counters),
             details=self.details(),
+            lag_seconds=self._lag(),
+            models=tuple(self.models()),
         )
 
     def report(self, *, at_once: bool = False) -> None:
@@ -127,9 +143,15 @@ class Service:
         self._reload_settings()  # they may have changed while the broker was away
 
     def _reload_settings(self) -> None:
-        previous, self.settings = self.settings, self.settings.reloaded()
-        if self.settings.model_dump() != previous.model_dump():
-            self.settings_changed()
+        with self.changing_settings:
+            previous, self.settings = self.settings, self.settings.reloaded()
+            if self.settings.model_dump() != previous.model_dump():
+                self.settings_changed()
+
+    def _lag(self) -> float | None:
+        since = time.monotonic() - LAG_SHOWN_SECONDS
+        lags = [lag for moment, lag in self._lags.copy() if moment > since]
+        return round(statistics.median(lags), 3) if lags else None
 
     def _survive(self, step: Callable[[], object]) -> object:
         """A step that fails is counted and shown as a problem. It never stops the service."""
@@ -137,7 +159,12 @@ class Service:
             return step()
         except Exception as error:
             cause = str(error).partition("\n")[0]
-            problem = Problem(what=f"{self.name} failed: {cause}", fix="Its log has the details.")
+            problem = Problem(
+                code="service_failed",
+                values={"service": self.name, "cause": cause},
+                what=f"{self.name} failed: {cause}",
+                fix="Its log has the details.",
+            )
             if problem not in self._reported and not isinstance(error, ZwitscherError):
                 log.exception("Unexpected error")
             self.counters["errors"] += 1

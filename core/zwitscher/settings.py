@@ -182,6 +182,11 @@ class Settings(BaseModel):
     def database(self) -> Path:
         return self.data / "zwitscher.db"
 
+    @property
+    def fixed(self) -> frozenset[str]:
+        """The names of those that an option or a variable sets, so that saving cannot."""
+        return frozenset(self._overrides)
+
     def at(self, lat: float | None, lon: float | None) -> "Settings":
         """The same settings at another place, or at none."""
         return _validated(self.model_dump() | {"lat": lat, "lon": lon})
@@ -193,10 +198,13 @@ class Settings(BaseModel):
         return fresh.model_copy(update={"station": self.station})
 
     def save(self, **changes: object) -> "Settings":
-        """Change the file, keeping its comments, and return the settings that result."""
+        """Change the file, keeping its comments, and return the settings that result.
+
+        None takes a setting out. Nothing is written unless the result is valid.
+        """
         import tomlkit
 
-        if fixed := sorted(changes.keys() & self._overrides.keys()):
+        if fixed := sorted(changes.keys() & self.fixed):
             raise ZwitscherError(
                 f"{' and '.join(fixed)}: set by an option or a {VARIABLE_PREFIX} variable, "
                 "which wins over the settings file. Change it there."
@@ -204,8 +212,14 @@ class Settings(BaseModel):
         path = self.data / SETTINGS_FILE
         _read_file(path)  # names a damaged file before anything is written over it
         document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
-        document.update(changes)
-        write_whole(path, document.as_string().encode())
+        for name, value in changes.items():
+            if value is None or isinstance(value, dict):  # a table may lie scattered over the file
+                document.pop(name, None)
+            if value is not None:
+                document[name] = value
+        text = document.as_string()
+        _validated(tomllib.loads(text) | self._overrides)
+        write_whole(path, text.encode())
         return self.reloaded()
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from zwitscher.files import write_whole
 from zwitscher.messages import (
     Clip,
+    Effort,
     Gap,
     MalformedMessageError,
     Photo,
@@ -20,7 +21,7 @@ from zwitscher.messages import (
 log = logging.getLogger(__name__)
 
 RESULT_KINDS: dict[str, type[Result]] = {
-    kind.kind: kind for kind in (SpeciesEvent, Clip, Photo, Gap)
+    kind.kind: kind for kind in (SpeciesEvent, Clip, Photo, Gap, Effort)
 }
 RESEND_SECONDS = 5.0
 RESEND_AT_ONCE = 50
@@ -46,7 +47,7 @@ class Spool:
     def problems(self) -> list[Problem]:
         what = "Results are waiting on disk for fusion to store them."
         fix = "See that fusion is running."
-        return [Problem(what=what, fix=fix)] if len(self) > WORRYING else []
+        return [Problem(code="results_waiting", what=what, fix=fix)] if len(self) > WORRYING else []
 
     def deliver(self, result: Result) -> None:
         try:

@@ -84,7 +84,7 @@ def test_another_site_is_refused_even_with_the_owners_cookie(client, settings, h
     sign_in(client, settings)
     assert client.get("/api/v1/observations", headers=headers).status_code == 403
     place = {"lat": 1, "lon": 1}
-    assert client.put("/api/v1/station/location", json=place, headers=headers).status_code == 403
+    assert client.patch("/api/v1/settings", json=place, headers=headers).status_code == 403
     with (
         pytest.raises(WebSocketDisconnect),
         client.websocket_connect("/api/v1/live", headers=headers),

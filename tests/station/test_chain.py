@@ -115,7 +115,7 @@ def test_a_location_given_later_filters_what_was_recorded(settings, cuckoo_file)
         observation = eventually(station.observations)[0]
         assert observation["range_check"] == "unfiltered"
         chile = {"lat": -33.4, "lon": -70.7}
-        station.http.put("/api/v1/station/location", json=chile).raise_for_status()
+        station.http.patch("/api/v1/settings", json=chile).raise_for_status()
         eventually(lambda: not station.observations())
         (retracted,) = station.observations(status="retracted", species="Common Cuckoo")
         assert (retracted["id"], retracted["range_check"]) == (observation["id"], "unexpected")

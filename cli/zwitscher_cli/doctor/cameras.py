@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from zwitscher.errors import did_you_mean
-from zwitscher.messages import Frame
+from zwitscher.messages import Message
 from zwitscher.models.child import Preparation
 from zwitscher.pictures import decoded
 from zwitscher.settings import Settings
@@ -26,9 +26,9 @@ DOWNLOADS = {
 
 def _pictures(settings: Settings) -> Findings:
     """Through the station's own reader, which also tells a stall or a garbled stream."""
-    frames: dict[str, Frame] = {}
+    frames: dict[str, Message] = {}
 
-    def keep(frame: Frame) -> None:
+    def keep(frame: Message) -> None:
         frames[frame.source] = frame
 
     sources = parse_cameras(settings.video)

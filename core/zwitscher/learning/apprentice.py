@@ -44,7 +44,12 @@ class Apprentice:
             self._faults.pop("fit", None)
             if status:
                 what = f"Learning {SUBJECTS[self._shelf.sense]} ended with status {status}."
-                self._faults["fit"] = Problem(what=what, fix="`zwitscher learn` shows the cause.")
+                self._faults["fit"] = Problem(
+                    code="learning_failed",
+                    values={"modality": self._shelf.sense, "status": str(status)},
+                    what=what,
+                    fix="`zwitscher learn` shows the cause.",
+                )
         wanted = self._service.settings.learn and self._latest != self._tried
         if wanted and not self._child and time.monotonic() >= self._due:
             self._tried = self._latest
@@ -79,4 +84,9 @@ class Apprentice:
             self._head = self._shelf.head()
         except ZwitscherError as error:
             fix = "The model works alone. `zwitscher learn` makes a new head."
-            self._faults["head"] = Problem(what=str(error), fix=fix)
+            self._faults["head"] = Problem(
+                code="head_unusable",
+                values={"modality": self._shelf.sense, "cause": str(error)},
+                what=str(error),
+                fix=fix,
+            )

@@ -10,6 +10,8 @@ from zwitscher.messages.base import (
 from zwitscher.messages.news import (
     LocalSpecies,
     ModelFacts,
+    ModelRole,
+    ModelStatus,
     ObservationsChanged,
     Problem,
     ServiceState,
@@ -27,7 +29,11 @@ from zwitscher.messages.raw import (
     StillWanted,
 )
 from zwitscher.messages.requests import (
+    LONGEST_NOTE,
     ClipRequest,
+    Deletion,
+    Edit,
+    Edited,
     Explained,
     ExplanationWanted,
     Refusal,
@@ -44,6 +50,7 @@ from zwitscher.messages.results import (
     MOST_DIMENSIONS,
     Candidate,
     Clip,
+    Effort,
     Embedding,
     Exhibit,
     Gap,
@@ -60,6 +67,7 @@ from zwitscher.messages.results import (
 
 __all__ = [
     "JPEG_MARK",
+    "LONGEST_NOTE",
     "MAX_MESSAGE_BYTES",
     "MOST_CANDIDATES",
     "MOST_DIMENSIONS",
@@ -69,6 +77,10 @@ __all__ = [
     "Chunk",
     "Clip",
     "ClipRequest",
+    "Deletion",
+    "Edit",
+    "Edited",
+    "Effort",
     "Embedding",
     "Exhibit",
     "Explained",
@@ -81,6 +93,8 @@ __all__ = [
     "MalformedMessageError",
     "Message",
     "ModelFacts",
+    "ModelRole",
+    "ModelStatus",
     "Note",
     "ObservationsChanged",
     "Photo",

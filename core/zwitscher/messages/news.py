@@ -51,8 +51,23 @@ class Verified(Message):
 
 
 class Problem(Part):
+    """`what` and `fix` are English. With `code` and `values`, a page can say it in any language."""
+
+    code: str = "other"
+    values: dict[str, str] = Field(default_factory=dict)
     what: str
     fix: str
+
+
+ModelRole = Literal["gate", "sound", "stand_in", "range", "detector", "picture"]
+
+
+class ModelStatus(Part):
+    role: ModelRole
+    name: str | None
+    state: Literal["ready", "loading", "failed", "off"]
+    species: int | None = None
+    """How many a sound model knows."""
 
 
 ServiceState = Literal["starting", "ok", "problem", "offline"]
@@ -66,3 +81,5 @@ class ServiceStatus(Message):
     problems: tuple[Problem, ...] = ()
     counters: dict[str, int] = Field(default_factory=dict)
     details: dict[str, object] = Field(default_factory=dict)
+    lag_seconds: float | None = None
+    models: tuple[ModelStatus, ...] = ()

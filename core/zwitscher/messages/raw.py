@@ -122,3 +122,6 @@ class StillWanted(Message):
 
     kind = "still-wanted"
     qos = 0
+
+    wake: bool = False
+    """Somebody is aiming it, so it is to interrupt its night's rest."""

@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Generic, TypeVar
+from typing import Generic, Literal, TypeVar
 
 from zwitscher.memory import release_freed_memory
-from zwitscher.messages import Problem
+from zwitscher.messages import ModelRole, ModelStatus, Problem
 from zwitscher.service import Service
 
 Model = TypeVar("Model")
@@ -44,9 +44,20 @@ class Loader(Generic[Model]):
         self._cancelled.set()
         self.model, self.fault, self.awaited = None, None, False
 
-    def problems(self, meanwhile: str) -> list[Problem]:
+    def problems(self, role: ModelRole, meanwhile: str) -> list[Problem]:
         fix = f"The station keeps trying; until then {meanwhile}."
-        return [Problem(what=self.fault, fix=fix)] if self.fault else []
+        if not self.fault:
+            return []
+        values = {"role": role, "cause": self.fault}
+        return [Problem(code="model_failed", values=values, what=self.fault, fix=fix)]
+
+    def status(self, role: ModelRole, name: str | None, species: int | None = None) -> ModelStatus:
+        return ModelStatus(role=role, name=name, state=self._state(), species=species)
+
+    def _state(self) -> Literal["ready", "loading", "failed", "off"]:
+        if self.model is not None:
+            return "ready"
+        return "failed" if self.fault else "loading" if self.awaited else "off"
 
     def _run(self, load: Callable[[], Model | None], cancelled: threading.Event) -> None:
         delay = FIRST_RETRY_SECONDS

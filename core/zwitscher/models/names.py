@@ -33,4 +33,9 @@ class CommonNames:
                 self._names = birdnet.common_names(self._settings.language)
                 self.problem = None
         except ZwitscherError as error:
-            self.problem = Problem(what=str(error), fix="Until that is mended, names are English.")
+            self.problem = Problem(
+                code="names_missing",
+                values={"language": self._settings.language, "cause": str(error)},
+                what=str(error),
+                fix="Until that is mended, names are English.",
+            )

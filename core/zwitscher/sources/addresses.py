@@ -1,7 +1,7 @@
 """How the owner names a source, whether of sound or of pictures."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,14 +10,23 @@ from urllib.parse import urlsplit
 
 from zwitscher.errors import ZwitscherError
 
-_NAMED = re.compile(r"(?P<name>[A-Za-z0-9_-]{1,48})=(?P<rest>.+)")
+_NAMED = re.compile(r"(?P<name>[A-Za-z0-9_-]{1,64})=(?P<rest>.+)")
 _LOGIN = re.compile(r":.*@")  # a mistyped address must not be shown as a file's name
+_CARD = re.compile(
+    r"(?:(?:alsa|hw|plughw|sysdefault):)?(?:CARD=)?(?P<card>[\w +-]+)(?:,(?:DEV=)?(?P<device>\d+))?"
+)
+# The API writes devices in these forms, and no file of the same name may take their place.
+_SURELY_A_DEVICE = re.compile(r"([\w-]+=)?(auto|alsa:.*)")
+
+ANY_DEVICE = "auto"
+
+SourceKind = Literal["microphone", "usb", "stream", "file"]
 
 
 @dataclass(frozen=True)
 class Source:
     name: str
-    kind: Literal["microphone", "usb", "stream", "file"]
+    kind: SourceKind
     address: str
 
     @classmethod
@@ -43,6 +52,30 @@ class Source:
         return "Check the path and the file."
 
 
+class SoundAddress(Source):
+    @classmethod
+    def device(cls, text: str) -> Self | None:
+        if not (match := _CARD.fullmatch(text)):
+            return None
+        if match["card"].isdigit():
+            raise ZwitscherError(
+                f"{text}: card numbers change between boots, so give the card's name. "
+                "`zwitscher doctor` lists the names."
+            )
+        name = "microphone" if match["card"] == ANY_DEVICE else slug(match["card"])
+        return cls(name, "microphone", ",".join(filter(None, match.group("card", "device"))))
+
+
+class CameraAddress(Source):
+    @classmethod
+    def device(cls, text: str) -> Self | None:
+        if text == ANY_DEVICE:
+            return cls("camera", "usb", text)
+        if text.startswith("/dev/") and not text.startswith("/dev/shm/"):
+            return cls(slug(Path(text).name), "usb", text)
+        return None
+
+
 AnySource = TypeVar("AnySource", bound=Source)
 
 
@@ -50,17 +83,27 @@ def parse_all(specifications: Sequence[str], make: type[AnySource]) -> list[AnyS
     """Sources that would share a name are numbered."""
     sources: dict[str, AnySource] = {}
     for source in (_parse(text, make) for text in specifications):
-        name, number = source.name, 1
-        while name in sources:
-            name = f"{source.name}-{(number := number + 1)}"
+        name = free_name(source.name, sources)
         sources[name] = replace(source, name=name)
     return list(sources.values())
 
 
+def free_name(wanted: str, taken: Container[str]) -> str:
+    name, number = wanted, 1
+    while name in taken:
+        name = f"{wanted[:60]}-{(number := number + 1)}"
+    return name
+
+
+def unnamed(text: str) -> str:
+    """Without the name in front, if it has one."""
+    named = _named(text)
+    return unnamed(named["rest"]) if named else text
+
+
 def names_a_file(text: str) -> bool:
     """One that exists, with or without a name in front."""
-    named = _NAMED.fullmatch(text)
-    return _is_file(text) or bool(named and _is_file(named["rest"]))
+    return _is_file(unnamed(text))
 
 
 def slug(text: str) -> str:
@@ -68,23 +111,29 @@ def slug(text: str) -> str:
 
 
 def _is_file(text: str) -> bool:
-    return "://" not in text and Path(text).expanduser().is_file()
+    if "://" in text or _SURELY_A_DEVICE.fullmatch(text):
+        return False
+    return Path(text).expanduser().is_file()
+
+
+def _named(text: str) -> re.Match[str] | None:
+    named = None if _is_file(text) else _NAMED.fullmatch(text)
+    return named if named and named["name"] != "CARD" else None  # CARD= is ALSA's own spelling
 
 
 def _parse(text: str, make: type[AnySource]) -> AnySource:
+    if named := _named(text):
+        return replace(_parse(named["rest"], make), name=named["name"])
     if not _is_file(text):
-        # CARD= is ALSA's own spelling.
-        if (named := _NAMED.fullmatch(text)) and named["name"] != "CARD":
-            return replace(_parse(named["rest"], make), name=named["name"])
         if "://" in text or _LOGIN.search(text):
-            return _parse_stream(text, make)
+            return parse_stream(text, make)
         if device := make.device(text):
             return device
     path = Path(text).expanduser().absolute()
     return make(slug(path.stem), "file", str(path))
 
 
-def _parse_stream(text: str, make: type[AnySource]) -> AnySource:
+def parse_stream(text: str, make: type[AnySource]) -> AnySource:
     rest = text.partition("://")[2]
     with suppress(ValueError):
         url = urlsplit(text)

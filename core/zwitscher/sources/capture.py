@@ -2,43 +2,74 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Generic, TypeVar
 
-from zwitscher.messages import Problem, ServiceState, ServiceStatus
+from zwitscher.messages import Chunk, Frame, Message, Problem, ServiceState, ServiceStatus
 from zwitscher.service import Service
 from zwitscher.settings import Settings
-from zwitscher.sources.addresses import names_a_file
+from zwitscher.sources.addresses import AnySource, names_a_file
 from zwitscher.sources.reader import Reader, stop_all
 
 AUDIENCES = {"capture-audio": ("gate", "audio-classifier"), "capture-video": ("vision",)}
 
+AnyReader = TypeVar("AnyReader", bound=Reader)
 
-class Capture(Service, ABC):
+
+class Capture(Service, ABC, Generic[AnySource, AnyReader]):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
+        self.readers: dict[str, AnyReader] = {}
+        self._sent_by_former = 0
         self._states: dict[str, ServiceState] = {}
         self.bus.subscribe(ServiceStatus, self._on_status)
 
     @abstractmethod
-    def readers(self) -> Sequence[Reader]: ...
+    def _sources(self) -> Sequence[AnySource]: ...
+
+    @abstractmethod
+    def _reader(self, source: AnySource) -> AnyReader: ...
+
+    def settings_changed(self) -> None:
+        self._take_sources()
+        self._start_readers()
+        self.report(at_once=True)
 
     def connected(self) -> None:
         self._start_readers()
 
     def close(self) -> None:
-        stop_all(self.readers())
+        stop_all(list(self.readers.values()))
 
     def starting(self) -> bool:
-        return any(reader.state == "waiting" for reader in self.readers())
+        return any(reader.state == "waiting" for reader in self.readers.values())
 
     def problems(self) -> list[Problem]:
-        return [problem for reader in self.readers() if (problem := reader.problem())]
+        return [problem for reader in self.readers.values() if (problem := reader.problem())]
+
+    def _take_sources(self) -> None:
+        """A source whose name and address are unchanged carries on."""
+        sources = self._sources()
+        kept = {name: each for name, each in self.readers.items() if each.source in sources}
+        former = [each for name, each in self.readers.items() if name not in kept]
+        stop_all(former)
+        self._sent_by_former += sum(each.sent for each in former)
+        self.readers = {each.name: kept.get(each.name) or self._reader(each) for each in sources}
+
+    def _sent(self) -> int:
+        return self._sent_by_former + sum(reader.sent for reader in self.readers.values())
+
+    def _send(self, message: Message) -> None:
+        """For the readers, on their threads."""
+        self.bus.send(message)
+        if isinstance(message, Chunk | Frame):
+            self.note_lag(message.end if isinstance(message, Chunk) else message.time)
 
     def _on_status(self, status: ServiceStatus) -> None:
         self._states[status.source] = status.state
         self._start_readers()
 
     def _start_readers(self) -> None:
-        for reader in self.readers():
+        for reader in self.readers.values():
             if reader.state == "waiting" and (reader.source.kind != "file" or self._all_is_set()):
                 reader.start()
 

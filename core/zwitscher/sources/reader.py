@@ -54,12 +54,10 @@ class Reader(threading.Thread, ABC):
 
     def problem(self) -> Problem | None:
         if fault := self._fault:
-            what = f"failed: {fault}"
-        elif self.state == "stalled":
-            what = f"has stalled: no {self.medium} arrives"
-        else:
-            return None
-        return Problem(what=f"{self.source.title} {what}.", fix=self.source.advice())
+            return self._problem("source_failed", f"failed: {fault}", cause=fault)
+        if self.state == "stalled":
+            return self._problem("source_stalled", f"has stalled: no {self.medium} arrives")
+        return None
 
     def details(self) -> dict[str, object]:
         return {
@@ -87,6 +85,12 @@ class Reader(threading.Thread, ABC):
             delay = FIRST_RETRY_SECONDS if self.sent > before else delay
             self._stopping.wait(delay)
             delay = min(2 * delay, LONGEST_RETRY_SECONDS)
+
+    def _problem(self, code: str, what: str, fix: str | None = None, **values: str) -> Problem:
+        source = self.source
+        values |= {"source": source.name, "kind": source.kind, "address": source.shown_address}
+        fix = fix or source.advice()
+        return Problem(code=code, values=values, what=f"{source.title} {what}.", fix=fix)
 
     def _until_it_fails(self, items: Iterable[Item]) -> Iterator[Item]:
         """A fault ends them quietly, so that what came before it is still used."""

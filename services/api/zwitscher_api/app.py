@@ -16,10 +16,18 @@ from fastapi.staticfiles import StaticFiles
 from zwitscher import __version__
 from zwitscher_api import (
     camera_routes,
+    count_routes,
+    discovery_routes,
+    edit_routes,
     explanation_routes,
+    identify_routes,
+    media_routes,
+    name_routes,
     observation_routes,
     review_routes,
+    settings_routes,
     station_routes,
+    view_routes,
 )
 from zwitscher_api.context import Context
 from zwitscher_api.guard import SIGN_IN_PAGE, Guard
@@ -72,13 +80,21 @@ def create_app(context: Context) -> FastAPI:
     documented = [Depends(HTTPBearer(auto_error=False))]
     for routes in (
         observation_routes,
+        media_routes,
+        edit_routes,
+        count_routes,
         explanation_routes,
         review_routes,
         station_routes,
         camera_routes,
+        settings_routes,
+        name_routes,
+        identify_routes,
+        discovery_routes,
     ):
         app.include_router(routes.router, prefix="/api/v1", dependencies=documented)
     app.include_router(observation_routes.sockets, prefix="/api/v1")
+    app.include_router(view_routes.sockets, prefix="/api/v1")
     app.include_router(pages)
     app.mount("/page", StaticFiles(directory=PAGE))
     app.mount("/swagger", StaticFiles(directory=SWAGGER))

@@ -1,4 +1,4 @@
-"""Signing in, health, gaps and the station's location."""
+"""Signing in, health, gaps and what the station is called."""
 
 from datetime import datetime, timedelta
 from typing import Annotated
@@ -6,7 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from pydantic import BaseModel
 
-from zwitscher.errors import ZwitscherError
 from zwitscher.messages import GapReason
 from zwitscher.settings import Location
 from zwitscher.times import now
@@ -22,6 +21,7 @@ class About(BaseModel):
     name: str
     language: str
     location: Location | None
+    timezone: str | None
     note: str | None
 
 
@@ -92,18 +92,6 @@ async def get_station(station: Station) -> About:
         name=settings.station,
         language=settings.language,
         location=settings.location,
+        timezone=settings.timezone,
         note=settings.note,
     )
-
-
-@router.put(
-    "/station/location",
-    status_code=204,
-    responses={409: {"description": "An option or a variable sets the location."}},
-)
-async def set_location(station: Station, location: Location) -> None:
-    """Turns the range filter on, also for what was recorded without it."""
-    try:
-        station.set_location(location)
-    except ZwitscherError as error:
-        raise HTTPException(409, str(error)) from None

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from zwitscher.messages import Still
 
 FRESH_SECONDS = 1.0
-PATIENCE_SECONDS = 3.0
+# Long enough for a camera that was just added, or woken, to connect and send a keyframe.
+PATIENCE_SECONDS = 6.0
+ASK_SECONDS = 1.0
 POLL_SECONDS = 0.05
 
 
@@ -22,10 +24,12 @@ class Stills:
 
     async def fresh(self, camera: str) -> bytes | None:
         """Asks the camera if need be. An old picture would hide that the camera has failed."""
-        asked_at = time.monotonic()
-        if not (jpeg := self._since(camera, asked_at - FRESH_SECONDS)):
-            self._ask(camera)
+        asked_at = ask_at = time.monotonic()
+        jpeg = self._since(camera, asked_at - FRESH_SECONDS)
         while not jpeg and time.monotonic() < asked_at + PATIENCE_SECONDS:
+            if time.monotonic() >= ask_at:  # again, since it may not have been there yet
+                ask_at += ASK_SECONDS
+                self._ask(camera)
             await asyncio.sleep(POLL_SECONDS)
             jpeg = self._since(camera, asked_at)
         return jpeg

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 
+from zwitscher.effort import EffortMeter
 from zwitscher.learning.apprentice import Apprentice
 from zwitscher.messages import (
     AuditChunk,
@@ -14,6 +15,7 @@ from zwitscher.messages import (
     GatedChunk,
     LocalSpecies,
     ModelFacts,
+    ModelStatus,
     Problem,
     Receipt,
     RescoringWanted,
@@ -31,6 +33,7 @@ from zwitscher_audio_classifier.clips import ClipChooser, ClipMaker, Cut
 from zwitscher_audio_classifier.decision.listener import Hearing, Listener, Moment
 from zwitscher_audio_classifier.decision.site import Site
 from zwitscher_audio_classifier.sound_models import SoundModels
+from zwitscher_audio_classifier.uploads import UploadedSounds
 
 # If the chunk after a bird's has not come by then, the clip ends without it.
 CLIP_PATIENCE_SECONDS = CHUNK_SECONDS + 1
@@ -43,6 +46,7 @@ class AudioClassifier(Service):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._spool = Spool(settings.data / "spool" / self.name, self.bus.send)
+        self._effort = EffortMeter("heard", self._spool.deliver)
         self._audit = Audit()
         self._previous: dict[str, GatedChunk] = {}
         self._chooser = ClipChooser()
@@ -58,6 +62,7 @@ class AudioClassifier(Service):
         self.bus.subscribe(AuditChunk, self._on_audit)
         self.bus.subscribe(Receipt, lambda receipt: self._spool.confirm(receipt.result_id))
         self._answerer = Answerer(self.bus)
+        UploadedSounds(self, models, self._site).serve(self._answerer)
         self._answerer.serve(ExplanationWanted, lambda ask: explain(ask, models.classifier))
         self._answerer.serve(
             RescoringWanted, lambda ask: rescore(ask, models.birdnet, self._site())
@@ -73,10 +78,12 @@ class AudioClassifier(Service):
         for source, (_, deadline) in list(self._open_cuts.items()):
             if time.monotonic() > deadline:
                 self._make_clip(self._open_cuts.pop(source)[0])
+        self._effort.tick()
         self._spool.resend()
         self._apprentice.tick()
 
     def close(self) -> None:
+        self._effort.report()
         self._answerer.close()
         self._apprentice.close()
         for cut, _ in self._open_cuts.values():
@@ -101,6 +108,9 @@ class AudioClassifier(Service):
             "gate_audit": self._audit.summary(),
         }
 
+    def models(self) -> list[ModelStatus]:
+        return self._models.statuses()
+
     def _announce_models(self) -> None:
         if (classifier := self._models.classifier) and not self._models.awaited:
             station, lead = self.settings.station, classifier.description.lead_seconds
@@ -119,6 +129,9 @@ class AudioClassifier(Service):
             self._classify(chunk, listener)
         elif chunk.bird:
             self._report_gap(chunk, chunk.time, chunk.end, "no_model")
+        self.note_lag(chunk.end)
+        if self._models.listener:
+            self._effort.note(chunk.station, chunk.source, chunk.time, chunk.end)
         if unfinished:
             self._make_clip(unfinished[0].ended_by(chunk))
         if previous and not chunk.follows(previous) and previous.end < chunk.time:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from zwitscher.errors import ZwitscherError
-from zwitscher.messages import Problem
+from zwitscher.messages import ModelRole, ModelStatus, Problem
 from zwitscher.models.catalogue import BIRDNET_TITLE, GARDEN, find_birdnet
 from zwitscher.models.child import prepare_in_child
 from zwitscher.models.loader import Loader
@@ -65,10 +65,25 @@ class SoundModels:
     def problems(self) -> list[Problem]:
         helped = self.standing_in or self._stand_in.awaited
         return [
-            *self._chosen.problems(f"{GARDEN} stands in" if helped else "no species can be named"),
-            *self._stand_in.problems(f"nothing stands in for {BIRDNET_TITLE}"),
-            *self._range.problems("records are unfiltered"),
+            *self._chosen.problems(
+                "sound", f"{GARDEN} stands in" if helped else "no species can be named"
+            ),
+            *self._stand_in.problems("stand_in", f"nothing stands in for {BIRDNET_TITLE}"),
+            *self._range.problems("range", "records are unfiltered"),
         ]
+
+    def statuses(self) -> list[ModelStatus]:
+        settings = self._service.settings
+        chosen = BIRDNET_TITLE if wants_birdnet(settings) else settings.sound_model
+        statuses = [
+            _status("sound", self._chosen, chosen),
+            self._range.status("range", BIRDNET_TITLE),
+        ]
+        return (
+            [*statuses, _status("stand_in", self._stand_in, GARDEN)]
+            if self.standing_in
+            else statuses
+        )
 
     def stand_in_notice(self) -> str | None:
         if (stand_in := self._stand_in.model) is None:
@@ -106,3 +121,10 @@ class SoundModels:
             return find_birdnet(self._service.settings).usable
         except (ZwitscherError, OSError):
             return False
+
+
+def _status(role: ModelRole, loader: Loader[Listener], awaited_name: str) -> ModelStatus:
+    if loader.model is None:
+        return loader.status(role, awaited_name)
+    classifier = loader.model.classifier
+    return loader.status(role, classifier.description.name, len(classifier.species))

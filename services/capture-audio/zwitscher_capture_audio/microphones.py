@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.sources.addresses import ANY_DEVICE
 
 # Docker hides /proc/asound, but shows this.
 SOUND_CLASS = Path("/sys/class/sound")
 ALSA_CONFIG = Path(__file__).with_name("alsa.conf")
-ANY_CARD = "auto"
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ def alsa_device(address: str) -> str:
     configuration = os.environ.setdefault("ALSA_CONFIG_PATH", str(ALSA_CONFIG))
     wanted, _, device = address.partition(",")
     for microphone in list_microphones():
-        names = {ANY_CARD, microphone.card.lower(), (microphone.usb_product or "").lower()}
+        names = {ANY_DEVICE, microphone.card.lower(), (microphone.usb_product or "").lower()}
         if wanted.lower() in names:
             return f"microphone:CARD={microphone.card},DEV={device or microphone.device}"
-    if wanted == ANY_CARD:
+    if wanted == ANY_DEVICE:
         raise ZwitscherError("no microphone is plugged in")
     if configuration == str(ALSA_CONFIG):
         raise ZwitscherError("there is no such sound card")

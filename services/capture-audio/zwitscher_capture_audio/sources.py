@@ -1,9 +1,7 @@
 """What the owner may name as a source of sound, and how each kind is read."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
 
 import av
 
@@ -11,30 +9,14 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.media.decode import mono_blocks
 from zwitscher.media.recording import Recording
 from zwitscher.sound import Samples
-from zwitscher.sources.addresses import Source, parse_all, slug
+from zwitscher.sources.addresses import SoundAddress, parse_all
 from zwitscher.sources.live import never_ending, open_stream
-from zwitscher_capture_audio.microphones import ANY_CARD, alsa_device, microphone_advice
+from zwitscher_capture_audio.microphones import alsa_device, microphone_advice
 
 LIVE_BLOCK_SECONDS = 0.1
 
-_CARD = re.compile(
-    r"(?:(?:alsa|hw|plughw|sysdefault):)?(?:CARD=)?(?P<card>[\w +-]+)(?:,(?:DEV=)?(?P<device>\d+))?"
-)
 
-
-class SoundSource(Source):
-    @classmethod
-    def device(cls, text: str) -> Self | None:
-        if not (match := _CARD.fullmatch(text)):
-            return None
-        if match["card"].isdigit():
-            raise ZwitscherError(
-                f"{text}: card numbers change between boots, so give the card's name. "
-                "`zwitscher doctor` lists the names."
-            )
-        name = "microphone" if match["card"] == ANY_CARD else slug(match["card"])
-        return cls(name, "microphone", ",".join(filter(None, match.group("card", "device"))))
-
+class SoundSource(SoundAddress):
     def advice(self) -> str:
         if self.kind == "stream":
             return "Check the address and the login, and that the camera is on and sends sound."

@@ -8,11 +8,14 @@ from datetime import UTC, datetime
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Frame, Gap, GapReason, Problem, Still
+from zwitscher.messages.live import LEASE_SECONDS, Preview
 from zwitscher.pictures import to_jpeg
 from zwitscher.settings import View
 from zwitscher.sources.addresses import Source
+from zwitscher.sources.lease import Lease
 from zwitscher.sources.reader import Reader
 from zwitscher_capture_video.clock import StreamClock
+from zwitscher_capture_video.frames import full_picture
 from zwitscher_capture_video.packets import Packet, read_packets, seconds_of
 from zwitscher_capture_video.watcher import NO_PICTURE, Moment, Watcher
 
@@ -20,6 +23,10 @@ BREAK_SECONDS = 3.0
 # Longer than any camera's wait for a keyframe.
 GARBLED_SECONDS = 30.0
 REST_POLL_SECONDS = 1.0
+WOKEN_SECONDS = 20.0
+PREVIEW_EVERY_SECONDS = 0.18
+PREVIEW_SIDE = 960
+PREVIEW_QUALITY = 70
 
 
 class Camera(Reader):
@@ -31,13 +38,17 @@ class Camera(Reader):
         self,
         station: str,
         source: Source,
-        send: Callable[[Frame], None],
+        send: Callable[[Frame | Preview], None],
         report_gap: Callable[[Gap], None],
     ) -> None:
         super().__init__(source)
         self.view = View()
         self.behind = False
         self.resting = False
+        self.watched = Lease(LEASE_SECONDS)
+        self.woken = Lease(WOKEN_SECONDS)
+        self._previewed: object = None
+        self._previewed_at = 0.0
         self._station = station
         self._send = send
         self._report_gap = report_gap
@@ -59,8 +70,8 @@ class Camera(Reader):
 
     def problem(self) -> Problem | None:
         if self.state == "garbled":
-            what = f"{self.source.title} sends nothing that can be decoded."
-            return Problem(what=what, fix="Set it to H.264, without encryption.")
+            fix = "Set it to H.264, without encryption."
+            return self._problem("source_garbled", "sends nothing that can be decoded", fix)
         return super().problem()
 
     def _working_state(self) -> str:
@@ -105,6 +116,8 @@ class Camera(Reader):
             watcher.view, watcher.behind = self.view, self.behind
             for moment in watcher.feed(packet):
                 self._publish(moment, origin)
+            if self.watched:
+                self._preview(watcher)
             if self.resting:
                 break
         night = self.resting
@@ -144,6 +157,14 @@ class Camera(Reader):
             )
         )
         self.sent += 1
+
+    def _preview(self, watcher: Watcher) -> None:
+        watcher.stay_awake()
+        frame, due = watcher.newest, self._previewed_at + PREVIEW_EVERY_SECONDS
+        if frame and frame is not self._previewed and time.monotonic() >= due:
+            self._previewed, self._previewed_at = frame, time.monotonic()
+            jpeg = to_jpeg(full_picture(frame, PREVIEW_SIDE), PREVIEW_QUALITY)
+            self._send(Preview(station=self._station, source=self.source.name, media=jpeg))
 
     def _account_for(self, until: float, reason: GapReason, harmless: float = 0.0) -> None:
         since, self._accounted_until = self._accounted_until, until

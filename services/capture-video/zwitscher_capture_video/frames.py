@@ -31,9 +31,9 @@ def thumbnail(frame: av.VideoFrame) -> Picture:
     return _upright(cv2.cvtColor(pixels, cv2.COLOR_YCrCb2BGR), frame)
 
 
-def full_picture(frame: av.VideoFrame) -> Picture:
+def full_picture(frame: av.VideoFrame, longest_side: int = LONGEST_SIDE) -> Picture:
     by_area = (LARGEST_AREA / (frame.width * frame.height)) ** 0.5
-    width, height = _fitted(frame, min(1, by_area, LONGEST_SIDE / max(frame.width, frame.height)))
+    width, height = _fitted(frame, min(1, by_area, longest_side / max(frame.width, frame.height)))
     return _upright(frame.to_ndarray(width=width, height=height, format="bgr24", threads=1), frame)
 
 

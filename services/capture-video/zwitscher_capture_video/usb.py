@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.sources.addresses import ANY_DEVICE
 
 VIDEO_CLASS = Path("/sys/class/video4linux")
-ANY_CAMERA = "auto"
+BY_ID = Path("/dev/v4l/by-id")
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,12 @@ class UsbCamera:
 
     def __str__(self) -> str:
         return f"{self.device} ({self.product})"
+
+    @property
+    def lasting_address(self) -> str:
+        """One that is the same after the next boot, where udev has made one."""
+        links = (link for link in sorted(BY_ID.glob("*")) if link.resolve() == Path(self.device))
+        return str(next(links, self.device))
 
 
 def list_usb_cameras() -> list[UsbCamera]:
@@ -28,7 +35,7 @@ def list_usb_cameras() -> list[UsbCamera]:
 
 
 def usb_device(address: str) -> str:
-    if address != ANY_CAMERA:
+    if address != ANY_DEVICE:
         return address
     for camera in list_usb_cameras():
         return camera.device

@@ -59,6 +59,15 @@ class Watcher:
         """How much of the stream has come since the last picture that could be decoded."""
         return self._backlog.seconds - max(self._decoded_to, 0)
 
+    @property
+    def newest(self) -> av.VideoFrame | None:
+        return self._frame
+
+    def stay_awake(self) -> None:
+        """Decode a few pictures a second for the next moment, even if nothing moves."""
+        until = self._backlog.seconds + AWAKE_AFTER_HINT_SECONDS
+        self._awake_until = max(self._awake_until, until)
+
     def feed(self, packet: Packet) -> Iterator[Moment]:
         self._backlog.add(packet)
         if self._must_decode():
@@ -73,7 +82,7 @@ class Watcher:
     def _must_decode(self) -> bool:
         backlog, now = self._backlog, self._backlog.seconds
         if backlog.hints_at_change:
-            self._take_hint()
+            self.stay_awake()
         if backlog.hints_at_change or self._still_is_asked_for():
             return True
         unseen = now - self._decoded_to
@@ -85,10 +94,6 @@ class Watcher:
             return False
         # A look at the first moment from which all else can be left out saves the most.
         return unseen >= DOZING_LOOK_SECONDS or backlog.keyframe_comes_soon_after(now)
-
-    def _take_hint(self) -> None:
-        until = self._backlog.seconds + AWAKE_AFTER_HINT_SECONDS
-        self._awake_until = max(self._awake_until, until)
 
     def _look_through(self, frames: Iterator[av.VideoFrame]) -> Iterator[Moment]:
         """At the newest, and at enough of those before it that no short visit slips between."""
@@ -115,7 +120,7 @@ class Watcher:
         if regions:
             self._awake_until = self._backlog.seconds + AWAKE_SECONDS
         elif self._motion.in_doubt:
-            self._take_hint()
+            self.stay_awake()
         asked_for = newest and self._still_is_asked_for()
         still = asked_for or seconds - self._still_at >= STILL_EVERY_SECONDS
         due = self._pace.due(seconds, regions, behind=self.behind, anyway=still or last)

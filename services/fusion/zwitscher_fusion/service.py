@@ -9,6 +9,10 @@ from zwitscher import topics
 from zwitscher.files import write_whole
 from zwitscher.messages import (
     Clip,
+    Deletion,
+    Edit,
+    Edited,
+    Effort,
     Exhibit,
     Gap,
     LocalSpecies,
@@ -31,6 +35,7 @@ from zwitscher.sound import CHUNK_SECONDS
 from zwitscher.store.database import open_database
 from zwitscher.store.history import History
 from zwitscher.times import now
+from zwitscher_fusion.discoveries import DiscoveryBook
 from zwitscher_fusion.ledger import Ledger
 from zwitscher_fusion.rescoring import Rescoring
 
@@ -61,9 +66,14 @@ class Fusion(Service):
         self.bus.subscribe(Clip, self._on_exhibit)
         self.bus.subscribe(Photo, self._on_exhibit)
         self.bus.subscribe(Gap, self._on_gap)
+        self.bus.subscribe(Effort, self._on_effort)
         self.bus.subscribe(LocalSpecies, self._on_local_species)
         self._answerer = Answerer(self.bus)
         self._answerer.serve(Review, self._on_review)
+        book = DiscoveryBook(engine, settings.data, lambda: self._free_bytes() > RESERVE_BYTES)
+        book.serve(self._answerer)
+        self._answerer.serve(Edit, self._on_edit)
+        self._answerer.serve(Deletion, self._on_deletion)
         self._chores_at = 0.0
 
     def connected(self) -> None:
@@ -81,8 +91,7 @@ class Fusion(Service):
         if time.monotonic() >= self._chores_at:
             self._chores_at = time.monotonic() + CHORES_SECONDS
             self._tell_what_is_verified()
-            for path in self._ledger.drop_surplus(now()):
-                (self.settings.data / path).unlink(missing_ok=True)
+            self._remove(*self._ledger.drop_surplus(now()))
 
     def close(self) -> None:
         self._answerer.close()
@@ -91,7 +100,9 @@ class Fusion(Service):
         if self._free_bytes() > RESERVE_BYTES:
             return []
         what = "The disk is nearly full. Observations are stored without clips and photos."
-        return [Problem(what=what, fix=f"Make room on the disk that holds {self.settings.data}.")]
+        folder = str(self.settings.data)
+        fix = f"Make room on the disk that holds {folder}."
+        return [Problem(code="disk_full", values={"folder": folder}, what=what, fix=fix)]
 
     def details(self) -> dict[str, object]:
         return {
@@ -102,6 +113,7 @@ class Fusion(Service):
     def _on_event(self, event: SpeciesEvent) -> None:
         self.counters["events" if self._record(event) else "redelivered"] += 1
         self._acknowledge(event)
+        self.note_lag(event.end)
 
     def _on_exhibit(self, exhibit: Exhibit) -> None:
         self._record(exhibit.event)  # it may have overtaken its event
@@ -113,12 +125,16 @@ class Fusion(Service):
             path = f"media/{exhibit.time:%Y/%m/%d}/{exhibit.id}{exhibit.suffix}"
             write_whole(self.settings.data / path, exhibit.media)
         if outdone := self._ledger.record_media(exhibit, path):
-            (self.settings.data / outdone).unlink(missing_ok=True)
+            self._remove(outdone)
         self._acknowledge(exhibit)
 
     def _on_gap(self, gap: Gap) -> None:
         self._ledger.record_gap(gap)
         self._acknowledge(gap)
+
+    def _on_effort(self, effort: Effort) -> None:
+        self._ledger.record_effort(effort)
+        self._acknowledge(effort)
 
     def _on_local_species(self, local: LocalSpecies) -> None:
         self._ledger.use_range(local.station, local.table)
@@ -134,6 +150,23 @@ class Fusion(Service):
         self.bus.call_soon(self._announce)
         self.bus.call_soon(self._tell_what_is_verified)
         return Reviewed(**review.return_address(), observation_id=observation_id)
+
+    def _on_edit(self, edit: Edit) -> Edited:
+        """Runs on the answering thread."""
+        observation_id = self._ledger.record_edit(edit)
+        self.bus.call_soon(self._announce)
+        return Edited(**edit.return_address(), observation_id=observation_id)
+
+    def _on_deletion(self, deletion: Deletion) -> Edited:
+        """Runs on the answering thread."""
+        self._remove(*self._ledger.record_deletion(deletion))
+        self.bus.call_soon(self._announce)
+        self.bus.call_soon(self._tell_what_is_verified)
+        return Edited(**deletion.return_address(), observation_id=deletion.observation_id)
+
+    def _remove(self, *paths: str) -> None:
+        for path in paths:
+            (self.settings.data / path).unlink(missing_ok=True)
 
     def _tell_what_is_verified(self) -> None:
         self.bus.send(self._ledger.verified(self.settings.station, now()))

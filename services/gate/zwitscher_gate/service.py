@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 
-from zwitscher.messages import Chunk, ModelFacts
+from zwitscher.messages import Chunk, ModelFacts, ModelStatus
 from zwitscher.service import Service
 from zwitscher.settings import Settings
 from zwitscher.sound import SAMPLE_RATE
@@ -30,6 +30,10 @@ class Gate(Service):
             "skipped_share": round(self.counters["skipped"] / judged, 3) if judged else None,
         }
 
+    def models(self) -> list[ModelStatus]:
+        own = self.settings.gate_model
+        return [ModelStatus(role="gate", name=own.stem if own else "gate", state="ready")]
+
     def _on_model_facts(self, facts: ModelFacts) -> None:
         self._model_lead = round(facts.lead_seconds * SAMPLE_RATE)
 
@@ -37,6 +41,7 @@ class Gate(Service):
         score, bird = self._judge(chunk.samples)
         gated = self._passages[chunk.source].forward(chunk, score, bird, self._model_lead)
         self.bus.send(gated)
+        self.note_lag(chunk.end)
         self.counters["passed" if bird else "skipped"] += 1
         # At random, so that the sample cannot fall into step with a bird's rhythm.
         if not bird and random.random() < self.settings.audit_share:

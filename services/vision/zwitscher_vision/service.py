@@ -1,6 +1,6 @@
 """Vision on the bus: frames in; events, photos and gaps out.
 
-A station without a camera imports none of the modules that need OpenCV, and loads no model.
+Without a camera it imports no module that needs OpenCV, and loads no model, until a photo comes.
 """
 
 from functools import partial
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from zwitscher.learning.apprentice import Apprentice
 from zwitscher.learning.head import Head
-from zwitscher.messages import Frame, LocalSpecies, Problem, Receipt, Still
+from zwitscher.messages import Frame, LocalSpecies, ModelStatus, Problem, Receipt, Still
+from zwitscher.messages.live import Following, Preview
 from zwitscher.models.child import prepare_in_child
 from zwitscher.models.loader import Loader
 from zwitscher.rules import Rules
@@ -17,6 +18,7 @@ from zwitscher.settings import Settings
 from zwitscher.species import RangeTable
 from zwitscher.spool import Spool
 from zwitscher.times import now, week_of
+from zwitscher_vision.uploads import UploadedPhotos
 
 if TYPE_CHECKING:
     from zwitscher_vision.detector import Detector
@@ -37,9 +39,12 @@ class Vision(Service):
         self._known: object = None
         self._lookout: Lookout | None = None
         self._wanted: object = None
+        models = self._detector, self._classifier
+        self._uploads = UploadedPhotos(self, models, self._apprentice, lambda: self._range)
         self.settings_changed()
         self.bus.subscribe(Frame, self._on_frame)
         self.bus.subscribe(Still, self._on_frame)
+        self.bus.subscribe(Preview, self._on_preview)
         self.bus.subscribe(LocalSpecies, self._on_local_species)
         self.bus.subscribe(Receipt, lambda receipt: self._spool.confirm(receipt.result_id))
 
@@ -55,6 +60,7 @@ class Vision(Service):
 
     def tick(self) -> None:
         self._apprentice.tick()
+        self._uploads.tick()
         if self._known != self._knowledge():
             self._open_eyes()
         self._spool.resend()
@@ -62,6 +68,7 @@ class Vision(Service):
             self._lookout.tick()
 
     def close(self) -> None:
+        self._uploads.close()
         self._apprentice.close()
         if self._lookout:
             self._lookout.close()
@@ -75,12 +82,17 @@ class Vision(Service):
         blind = "the camera is not watched"
         detector, classifier = self._detector.model, self._classifier.model
         problems = [
-            *self._detector.problems("whatever moves is classified" if classifier else blind),
-            *self._classifier.problems("birds that are seen get no name" if detector else blind),
+            *self._detector.problems(
+                "detector", "whatever moves is classified" if classifier else blind
+            ),
+            *self._classifier.problems(
+                "picture", "birds that are seen get no name" if detector else blind
+            ),
         ]
         if not (detector or classifier or problems or self.starting()):
             what = f"`detector` and `picture_model` are both 'none', so {blind}."
-            problems.append(Problem(what=what, fix="Choose a model for one of them."))
+            fix = "Choose a model for one of them."
+            problems.append(Problem(code="no_picture_model", what=what, fix=fix))
         return [*problems, *self._spool.problems(), *self._apprentice.problems()]
 
     def details(self) -> dict[str, object]:
@@ -94,6 +106,17 @@ class Vision(Service):
             "spooled": len(self._spool),
             **(self._lookout.details() if self._lookout else {}),
         }
+
+    def models(self) -> list[ModelStatus]:
+        detector, classifier = self._detector.model, self._classifier.model
+        return [
+            self._detector.status(
+                "detector", detector.name if detector else self.settings.detector
+            ),
+            self._classifier.status(
+                "picture", classifier.name if classifier else self.settings.picture_model
+            ),
+        ]
 
     def _open_eyes(self) -> None:
         """Anew, whenever a model, the range or anything else that is known changes."""
@@ -119,6 +142,12 @@ class Vision(Service):
     def _on_frame(self, frame: Frame) -> None:
         if self._lookout:
             self._lookout.receive(frame)
+            self.bus.call_soon(lambda: self.note_lag(frame.time))  # its turn is before this
+
+    def _on_preview(self, preview: Preview) -> None:
+        if self._lookout and (camera := self._lookout._cameras.get(preview.source)):
+            where = preview.model_dump(include={"station", "source", "time"})
+            self.bus.send(Following(**where, boxes=camera.watcher.boxes()))
 
     def _on_local_species(self, local: LocalSpecies) -> None:
         self._range = local.table

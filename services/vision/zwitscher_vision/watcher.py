@@ -12,6 +12,8 @@ from itertools import count
 
 from zwitscher.boxes import Box
 from zwitscher.messages import Result
+from zwitscher.messages.live import Followed
+from zwitscher.observations import PERHAPS_A_BIRD
 from zwitscher.pictures import Picture, whole
 from zwitscher.settings import View
 from zwitscher.views import counts
@@ -49,6 +51,12 @@ class Watcher:
     @property
     def following(self) -> list[Trail]:
         return [trail for trail in self._trails if not trail.ended]
+
+    def boxes(self) -> tuple[Followed, ...]:
+        """What may be a bird, for the live view."""
+        frame = self._frame
+        birds = (trail for trail in self.following if trail.sighting.bird >= PERHAPS_A_BIRD)
+        return tuple(self._followed(trail, frame) for trail in birds) if frame else ()
 
     def look(self, picture: Picture, regions: Sequence[Box], time: float) -> list[Result]:
         frame = whole(picture)
@@ -127,6 +135,14 @@ class Watcher:
         news.append(sighting.photo(shot.time, shot.crop, shot.quality, verdict))
         news += self._news()
         return list(filter(None, news))
+
+    def _followed(self, trail: Trail, frame: Box) -> Followed:
+        sides = (frame.width, frame.height) * 2
+        shares = (min(max(edge / side, 0), 1) for edge, side in zip(trail.box, sides, strict=True))
+        best = self.eyes.site.ruled(trail.sighting.candidates)[:1]
+        box = [round(share, 4) for share in shares]
+        found = {"box": box, "bird": round(trail.sighting.bird, 4)}
+        return Followed.model_validate(found | (best[0].model_dump() if best else {}))
 
     def _survey(self, picture: Picture) -> list[Find]:
         """A bird may be there before the camera starts, and then it has not moved."""
