@@ -23,7 +23,7 @@ SURELY_A_BIRD = 0.5
 SURE_BY_SIGHT = 0.78
 
 Modality = Literal["heard", "seen", "heard_and_seen"]
-Status = Literal["provisional", "confirmed", "retracted", "merged"]
+Status = Literal["provisional", "confirmed", "retracted", "merged", "deleted"]
 RangeCheck = Literal["expected", "unexpected", "unfiltered"]
 # What a piece of evidence does for its visit. BirdNET may overrule a stand-in, and the owner any.
 Role = Literal["counts", "extends", "replaced"]
@@ -74,15 +74,20 @@ class Observation(BaseModel):
     evidence_count: int
     clip_url: str | None = Field(description="The path of its best clip.")
     clip_withheld: Withheld | None = Field(description="Why it has no clip.")
+    spectrogram_url: str | None = Field(description="The path of a picture of that clip.")
     photo_url: str | None = Field(description="The path of its best photo.")
     photo_withheld: Withheld | None = Field(description="Why it has no photo.")
     grounds: Grounds = Field(description="The strongest reason to believe it.")
     notes: tuple[Note, ...] = Field(description="What bore on its best evidence.")
     verdict: Verdict | None = Field(description="The owner's, which outranks all evidence.")
+    starred: bool
+    note: str | None = Field(description="The owner's own text.")
 
     @computed_field(description="All of that in sentences.")  # type: ignore[prop-decorator]
     @property
     def why(self) -> str:
+        if self.status == "deleted":
+            return "You deleted it."
         if self.verdict:
             return _VERDICTS[self.verdict]
         if self.range_check == "unexpected":
@@ -90,6 +95,16 @@ class Observation(BaseModel):
         also = _ALSO.get(self.grounds, "") if self.modality == "heard_and_seen" else ""
         notes = (_NOTES[note] for note in self.notes if note in _NOTES)
         return " ".join([f"{_WHY[self.grounds]}{also}.", *notes])
+
+
+class OtherCandidate(BaseModel):
+    """Another species that the same window is evidence for."""
+
+    observation_id: str
+    scientific_name: str
+    common_name: str
+    confidence: float = Field(description="In this window.")
+    status: Status = Field(description="That of its observation.")
 
 
 class Evidence(BaseModel):
@@ -111,3 +126,4 @@ class Evidence(BaseModel):
         "`replaced`, or their time alone `extends` the visit, as does that of renamed ones."
     )
     candidates: list[Candidate] = Field(description="What a picture alone may show, best first.")
+    others: list[OtherCandidate] = Field(description="What else a window may hold, best first.")

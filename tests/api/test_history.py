@@ -27,7 +27,7 @@ def listed(owner, **filters):
     ],
 )
 def test_filters(owner, ledger, filters, minutes):
-    for each in (event(0), event(60, **BLACKBIRD), event(120, 0.8), event(180, 0.3)):
+    for each in (event(0), event(60, **BLACKBIRD), event(120, 0.8), event(180, 0.5)):
         ledger.record_event(each)
     assert [int(item["start"][14:16]) for item in listed(owner, **filters)["items"]] == minutes
 
@@ -82,9 +82,9 @@ def test_a_client_that_reconnects_catches_up_on_every_change(owner, ledger, cont
             ledger.record_event(each)
         context.feed.poke()
 
-    record(event(0, 0.3, **BLACKBIRD))
+    record(event(0, 0.5, **BLACKBIRD))
     with owner.websocket_connect("/api/v1/live") as live:
-        record(event(0, 0.3))
+        record(event(0, 0.5))
         first = live.receive_json()
     assert (first["common_name"], first["status"]) == ("Kohlmeise", "provisional")
 

@@ -11,7 +11,7 @@ from tests.support.sound import DAWN, event
 from zwitscher.messages import Gap
 from zwitscher.settings import load_settings
 from zwitscher.species import RangeTable
-from zwitscher.store.history import Search
+from zwitscher.store.search import Search
 from zwitscher.times import week_of
 from zwitscher_fusion.visits import confirmed_visits
 

@@ -14,7 +14,7 @@ from tests.support.sightings import seen
 from tests.support.sound import DAWN, event
 from zwitscher.messages import Candidate, Rescored
 from zwitscher.species import RangeTable
-from zwitscher.store.history import Search
+from zwitscher.store.search import Search
 
 EVENING = DAWN + timedelta(hours=12)
 TIT, BLACKBIRD, ROBIN = "Parus major", "Turdus merula", "Erithacus rubecula"

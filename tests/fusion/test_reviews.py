@@ -15,8 +15,8 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Candidate, Rescored, Review
 from zwitscher.species import RangeTable, Species
 from zwitscher.store.database import open_database
-from zwitscher.store.history import Search
 from zwitscher.store.lessons import examples_for
+from zwitscher.store.search import Search
 from zwitscher_fusion import waiting
 
 EVENING = DAWN + timedelta(hours=12)

@@ -12,7 +12,7 @@ from tests.support.sightings import photo_of, seen
 from tests.support.sound import DAWN, event
 from zwitscher.observations import VISIT_GAP
 from zwitscher.species import RangeTable
-from zwitscher.store.history import Search
+from zwitscher.store.search import Search
 from zwitscher_fusion.naming import name_track
 from zwitscher_fusion.visits import first_evidence, joined, sound_grounds
 

@@ -108,3 +108,30 @@ class Reviewed(Reply):
 
     observation_id: ContentId
     """Another than was asked about, if the two are now one visit."""
+
+
+LONGEST_NOTE = 2000
+
+
+class Edit(Request):
+    """The owner's star or note on an observation. None leaves it as it is."""
+
+    kind = "edit"
+
+    observation_id: ContentId
+    starred: bool | None = None
+    note: str | None = Field(default=None, max_length=LONGEST_NOTE)
+
+
+class Deletion(Request):
+    kind = "deletion"
+
+    observation_id: ContentId
+
+
+class Edited(Reply):
+    """The answer to an edit or a deletion."""
+
+    kind = "edited"
+
+    observation_id: ContentId

@@ -166,6 +166,17 @@ class Gap(Result):
     reason: GapReason
 
 
+class Effort(Result):
+    """A span in which a source was analysed, whether or not it held a bird."""
+
+    kind = "effort"
+
+    modality: Sense
+
+    def _substance(self) -> str:
+        return self.modality
+
+
 class Receipt(Message):
     kind = "receipt"
 

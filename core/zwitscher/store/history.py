@@ -1,7 +1,7 @@
 """Reading observations back."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
@@ -9,29 +9,28 @@ from typing import Any, NamedTuple, get_args
 import sqlalchemy as sa
 
 from zwitscher.messages import Sense
-from zwitscher.observations import Evidence, Modality, Observation, Status
+from zwitscher.observations import Evidence, Observation, Status
+from zwitscher.store.counts import Counts
 from zwitscher.store.lessons import alike
-from zwitscher.store.schema import DOUBTFUL, events, evidence, gaps, media, observations, tracks
+from zwitscher.store.quarters import quarter_of
+from zwitscher.store.schema import (
+    DOUBTFUL,
+    confirmed_with,
+    events,
+    evidence,
+    fates,
+    gaps,
+    kinds,
+    media,
+    observations,
+    tracks,
+)
+from zwitscher.store.search import Search, having_facets, matching
 
 STORED = "stored"
 MEDIA_KINDS = ("clip", "photo")
 # The latest confirmed observations that may be asked about, beside all doubtful ones.
 CONFIRMED_ASKED_ABOUT = 500
-
-
-@dataclass(frozen=True)
-class Search:
-    """Which observations are wanted. They come newest first."""
-
-    statuses: Sequence[Status] = ("confirmed",)
-    species: str | None = None
-    station: str | None = None
-    modality: Modality | None = None
-    since: datetime | None = None
-    until: datetime | None = None
-    min_confidence: float = 0.0
-    before: tuple[datetime, str] | None = None
-    """The start and id of the last observation on the previous page."""
 
 
 class StoredClip(NamedTuple):
@@ -60,6 +59,7 @@ class History:
     def __init__(self, engine: sa.Engine, common_names: Callable[[], Mapping[str, str]]) -> None:
         self._engine = engine
         self.common_names = common_names
+        self.counts = Counts(engine, common_names)
 
     def latest_sequence(self) -> int:
         with self._engine.connect() as connection:
@@ -73,27 +73,15 @@ class History:
         )
 
     def find(self, search: Search, limit: int) -> list[Observation]:
-        column = observations.c
-        query = observations.select().where(
-            column.status.in_(search.statuses), column.confidence >= search.min_confidence
-        )
-        if set(search.statuses) == {"provisional"}:  # they are all open, and the open are few
-            query = query.where(column.id.in_(sa.select(column.id).where(sa.text("closed = 0"))))
-        if search.species:
-            query = query.where(column.scientific_name.in_(self._named(search.species)))
-        if search.station:
-            query = query.where(column.station == search.station)
-        if search.modality:
-            query = query.where(column.modality == search.modality)
-        if search.since:
-            query = query.where(column.start >= search.since)
-        if search.until:
-            query = query.where(column.start < search.until)
-        if search.before:
-            query = query.where(sa.tuple_(column.start, column.id) < search.before)
-        return self._observations(
-            query.order_by(column.start.desc(), column.id.desc()).limit(limit)
-        )
+        with self._engine.connect() as connection:
+            query = matching(connection, search, self.common_names(), limit)
+        return self._observations(query)
+
+    def best_of(self, scientific_name: str, kind: str, limit: int) -> list[Observation]:
+        """With a clip or photo: starred ones first, then the owner's confirmed, then by score."""
+        query = observations.select().filter_by(scientific_name=scientific_name)
+        query = query.where(sa.text(confirmed_with(kind))).order_by(observations.c.merit.desc())
+        return self._observations(query.limit(limit))
 
     def get(self, observation_id: str) -> Observation | None:
         found = self._observations(observations.select().where(observations.c.id == observation_id))
@@ -113,8 +101,14 @@ class History:
             name = names.get(candidate["scientific_name"], candidate["common_name"])
             return candidate | {"common_name": name}
 
+        others = defaultdict(list)
+        for row in self._rows(_sharing_events_with(observation_id)):
+            others[row["event_id"]].append(translated(dict(row)))
         return [
-            Evidence(**{**row, "candidates": map(translated, row["candidates"] or [])})
+            Evidence(
+                **{**row, "candidates": map(translated, row["candidates"] or [])},
+                others=others[row["event_id"]],
+            )
             for row in self._rows(query)
         ]
 
@@ -138,10 +132,9 @@ class History:
         return [each for query in queries for each in self._observations(query)]
 
     def reviews_by_species(self) -> dict[str, int]:
-        name = observations.c.scientific_name
-        query = (
-            sa.select(name, sa.func.count()).where(sa.text("verdict IS NOT NULL")).group_by(name)
-        )
+        name, every = kinds.c.scientific_name, get_args(Status)
+        reviewed = ~having_facets(Search(every, verdict="none"))
+        query = sa.select(name, sa.func.sum(kinds.c.number)).where(reviewed).group_by(name)
         with self._engine.connect() as connection:
             return dict(connection.execute(query).all())
 
@@ -165,30 +158,16 @@ class History:
 
     def media_since(self, since: datetime) -> dict[str, dict[str, int]]:
         """For clips and for photos: how many were stored, and how many withheld for each reason."""
-        fate = sa.func.coalesce(media.c.withheld, STORED).label("fate")
-        query = sa.select(media.c.kind, fate, sa.func.count().label("count")).join_from(
-            events, media
-        )
-        # Naming both modalities lets it use their index.
-        query = query.where(events.c.modality.in_(get_args(Sense)), events.c.end >= since)
+        number = sa.func.sum(fates.c.number).label("count")
+        query = sa.select(fates.c.kind, fates.c.fate, number).having(number > 0)
+        query = query.where(fates.c.quarter >= quarter_of(since))
         counts: dict[str, dict[str, int]] = {kind: {} for kind in MEDIA_KINDS}
-        for row in self._rows(query.group_by(media.c.kind, fate)):
+        for row in self._rows(query.group_by(fates.c.kind, fates.c.fate)):
             counts[row["kind"]][row["fate"]] = row["count"]
         return counts
 
     def latest_gaps(self, limit: int) -> Sequence[sa.RowMapping]:
         return self._rows(gaps.select().order_by(gaps.c.end.desc()).limit(limit))
-
-    def _named(self, name: str) -> list[str]:
-        """The scientific names that `name` may mean, in English or in the station's language."""
-        english = {row["scientific_name"]: row["common_name"] for row in self._rows(_SPECIES)}
-        wanted = name.strip().casefold()
-        return [
-            scientific
-            for scientific, common in english.items()
-            for known in (scientific, common, self.common_names().get(scientific, common))
-            if known.casefold() == wanted
-        ]
 
     def _rows(self, query: sa.Executable) -> Sequence[sa.RowMapping]:
         with self._engine.connect() as connection:
@@ -214,24 +193,22 @@ def best_media(observation_id: str, kind: str, *columns: sa.ColumnElement[Any]) 
     )
 
 
+def _sharing_events_with(observation_id: str) -> sa.Executable:
+    column = observations.c
+    own = sa.select(evidence.c.event_id).filter_by(observation_id=observation_id).correlate(None)
+    return (
+        sa.select(evidence, column.scientific_name, column.common_name, column.status)
+        .join(observations)
+        .where(evidence.c.event_id.in_(own), column.id != observation_id)
+        .order_by(evidence.c.confidence.desc())
+    )
+
+
 def _observation(row: dict[str, Any], common_names: Mapping[str, str]) -> Observation:
     row["common_name"] = common_names.get(row["scientific_name"], row["common_name"])
     for kind in MEDIA_KINDS:
         stored = row[kind] == STORED
         row[f"{kind}_url"] = f"/api/v1/observations/{row['id']}/{kind}" if stored else None
         row[f"{kind}_withheld"] = None if stored else row[kind]
+    row["spectrogram_url"] = row["clip_url"] and f"/api/v1/observations/{row['id']}/spectrogram"
     return Observation(**row)
-
-
-# Hops through the index from one species to the next, where DISTINCT would read every row.
-_SPECIES = sa.text("""
-    WITH RECURSIVE species(name) AS (
-        SELECT min(scientific_name) FROM observations
-        UNION ALL
-        SELECT (SELECT min(scientific_name) FROM observations WHERE scientific_name > name)
-        FROM species WHERE name IS NOT NULL
-    )
-    SELECT name AS scientific_name,
-        (SELECT common_name FROM observations WHERE scientific_name = name LIMIT 1) AS common_name
-    FROM species WHERE name IS NOT NULL
-""")

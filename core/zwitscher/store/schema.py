@@ -44,6 +44,10 @@ def _station() -> Column[str]:
     return Column("station", Text, ForeignKey("stations.name"), nullable=False)
 
 
+def confirmed_with(kind: str) -> str:
+    return f"status = 'confirmed' AND {kind} = 'stored'"
+
+
 metadata = sa.MetaData()
 
 stations = Table(
@@ -58,6 +62,19 @@ stations = Table(
 # Never believed, and never reviewed. Only such rows are ever removed, and never the one with the
 # highest `sequence`, so that is always the latest change.
 DOUBTFUL = "status = 'retracted' AND was_confirmed = 0 AND verdict IS NULL"
+# All that a search can ask for but species and time, as one word: a letter or digit each for
+# status, modality, verdict, star, clip, photo and a band of confidence, and then the station.
+FACETS = """
+    substr(status, 1, 1)
+    || CASE modality WHEN 'heard' THEN 'h' WHEN 'seen' THEN 's' ELSE 'b' END
+    || substr(coalesce(verdict, 'none'), 1, 1)
+    || starred || (clip IS 'stored') || (photo IS 'stored')
+    || ((confidence >= 0.9) + (confidence >= 0.99))
+    || station
+"""
+
+# A species' best come first by this.
+MERIT = "4 * starred + 2 * (verdict IS 'confirmed') + best"
 
 observations = Table(
     "observations",
@@ -86,14 +103,28 @@ observations = Table(
     Column("was_confirmed", Boolean, nullable=False),
     Column("clip", Text),  # "stored", or why it was withheld
     Column("photo", Text),  # likewise
+    Column("starred", Boolean, nullable=False, server_default=sa.text("0")),
+    Column("note", Text),
+    Column("facets", Text, sa.Computed(FACETS)),
+    Column("merit", Float, sa.Computed(MERIT)),
     Index("observations_by_sequence", "sequence", unique=True),
     Index("observations_by_time", "start", "id"),
     Index("observations_by_species", "scientific_name", "start", "id"),
+    Index("observations_by_facets", "facets", "start", "id"),
+    Index("observations_by_kind", "scientific_name", "facets", "start", "id"),
+    *(
+        Index(
+            f"observations_best_{kind}s",
+            "scientific_name",
+            "merit",
+            sqlite_where=sa.text(confirmed_with(kind)),
+        )
+        for kind in ("clip", "photo")
+    ),
     Index("observations_open", "end", sqlite_where=sa.text("closed = 0")),
     Index("observations_in_doubt", "sequence", sqlite_where=sa.text("range_check != 'expected'")),
     Index("observations_doubtful", "start", sqlite_where=sa.text(DOUBTFUL)),
     Index("observations_merged", "merged_into", sqlite_where=sa.text("merged_into IS NOT NULL")),
-    Index("observations_reviewed", "scientific_name", sqlite_where=sa.text("verdict IS NOT NULL")),
 )
 
 events = Table(
@@ -107,6 +138,8 @@ events = Table(
     Column("model", Text, nullable=False),
     Column("range_filtered", Boolean, nullable=False),
     Column("stand_in", Boolean, nullable=False),
+    # The owner deleted an observation of it. The row stays, so that redelivery changes nothing.
+    Column("deleted", Boolean, nullable=False, server_default=sa.text("0")),
     Index("events_by_end", "modality", "end"),
     sqlite_with_rowid=False,
 )
@@ -195,6 +228,26 @@ reviews = Table(
     Index("reviews_by_observation", "observation_id"),
 )
 
+# What the owner kept of uploads. No count looks here.
+discoveries = Table(
+    "discoveries",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("time", Instant, nullable=False),
+    Column("modality", Text, nullable=False),
+    Column("scientific_name", Text, nullable=False),
+    Column("common_name", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("confidence", Float),
+    Column("lat", Float),
+    Column("lon", Float),
+    Column("place", Text),
+    Column("note", Text),
+    Column("path", Text),  # relative to the data folder
+    Column("withheld", Text),
+    Index("discoveries_by_time", "time", "id"),
+)
+
 gaps = Table(
     "gaps",
     metadata,
@@ -204,4 +257,63 @@ gaps = Table(
     *_span(),
     Column("reason", Text, nullable=False),
     Index("gaps_by_end", "end"),
+)
+
+# The spans in which each source was analysed.
+efforts = Table(
+    "efforts",
+    metadata,
+    Column("modality", Text, primary_key=True),
+    Column("end", Instant, primary_key=True),
+    Column("station", Text, ForeignKey("stations.name"), primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("start", Instant, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The seconds in which any source was analysed, as strips (see `quarters`). `spans` keeps it.
+coverage = Table(
+    "coverage",
+    metadata,
+    Column("week", Integer, primary_key=True),
+    Column("modality", Text, primary_key=True),
+    Column("seconds", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Triggers keep the tables from here on, whoever writes. The migration has them.
+
+# The confirmed observations by their start, as strips.
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("week", Integer, primary_key=True),
+    Column("scientific_name", Text(collation="NOCASE"), primary_key=True),
+    Column("station", Text, primary_key=True),
+    Column("visits", Text, nullable=False),
+    Index("tallies_by_species", "scientific_name", "week"),
+    sqlite_with_rowid=False,
+)
+
+# How many observations there are of each species with each word of facets.
+kinds = Table(
+    "kinds",
+    metadata,
+    Column("scientific_name", Text(collation="NOCASE"), primary_key=True),
+    Column("facets", Text, primary_key=True),
+    Column("common_name", Text, nullable=False),
+    Column("number", Integer, nullable=False),
+    Column("best", Float, nullable=False),  # none of them has a higher confidence
+    sqlite_with_rowid=False,
+)
+
+# How many clips and photos that ended in each quarter hour were stored, or withheld and why.
+fates = Table(
+    "fates",
+    metadata,
+    Column("quarter", Integer, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("fate", Text, primary_key=True),
+    Column("number", Integer, nullable=False),
+    sqlite_with_rowid=False,
 )

@@ -21,6 +21,8 @@ def store_event(db: sa.Connection, event: SpeciesEvent) -> bool:
     row |= {"id": event.subject, "start": event.time}
     if event.track is None:
         return bool(db.execute(insert(events).on_conflict_do_nothing(), row).rowcount)
+    if db.scalar(sa.select(events.c.deleted).filter_by(id=event.subject)):
+        return False
     known = db.scalar(sa.select(tracks.c.revision).filter_by(event_id=event.subject))
     if known is not None and known >= event.track.revision:
         return False
@@ -28,6 +30,12 @@ def store_event(db: sa.Connection, event: SpeciesEvent) -> bool:
     for table, values in ((events, row), (tracks, track | {"event_id": event.subject})):
         db.execute(insert(table).values(values).on_conflict_do_update(set_=values))
     return True
+
+
+def is_discarded(db: sa.Connection, event_id: str) -> bool:
+    """Whether the owner deleted its observation, and no other rests on it."""
+    needed = sa.exists().where(evidence.c.event_id == event_id)
+    return bool(db.scalar(sa.select(events.c.deleted).filter_by(id=event_id).where(~needed)))
 
 
 def tracks_near(

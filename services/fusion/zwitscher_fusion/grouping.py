@@ -18,6 +18,7 @@ from zwitscher.times import week_of
 from zwitscher_fusion.visits import Visit, first_evidence, joined, range_check
 
 _TIME_ALONE = {"best": 0.0, "threshold": 1.0, "notes": (), "grounds": "none"}
+_EMPTIED = {"closed": True, "starred": False} | dict.fromkeys(("verdict", "note", *MEDIA_KINDS))
 
 
 class Grouping:
@@ -32,6 +33,12 @@ class Grouping:
 
     def get(self, observation_id: str) -> RowMapping:
         return self.select(observations.c.id == observation_id)[0]
+
+    def surviving(self, observation_id: str) -> RowMapping | None:
+        """The observation, or the one that it was merged into."""
+        for row in self.select(observations.c.id == observation_id):
+            return self.surviving(row["merged_into"]) if row["merged_into"] else row
+        return None
 
     def owners(self, event_id: str) -> list[RowMapping]:
         ids = sa.select(evidence.c.observation_id).filter_by(event_id=event_id)
@@ -95,6 +102,13 @@ class Grouping:
         """The verdict also holds for evidence that joins the visit later."""
         self._change(row, verdict=verdict)
         self.regroup(self.get(row["id"]), species)
+
+    def mark(self, row: RowMapping, *, starred: bool, note: str | None) -> None:
+        self._change(row, starred=starred, note=note)
+
+    def bury(self, row: RowMapping) -> None:
+        """Without evidence it touches no other visit, so nothing joins it or revives it."""
+        self._change(row, status="deleted", evidence_count=0, grounds="none", notes=(), **_EMPTIED)
 
     def close_visits(self, known_until: datetime) -> None:
         """Close those whose species has been absent for long enough."""
@@ -180,8 +194,10 @@ class Grouping:
                 table.update().filter_by(observation_id=row["id"]), {"observation_id": into}
             )
         self.note_media(into)
-        no_media = dict.fromkeys(MEDIA_KINDS)
-        self._change(row, status="merged", merged_into=into, closed=True, verdict=None, **no_media)
+        kept = self.get(into)
+        note = "\n".join(dict.fromkeys(filter(None, (kept["note"], row["note"]))))
+        self.mark(kept, starred=kept["starred"] or row["starred"], note=note or None)
+        self._change(row, status="merged", merged_into=into, **_EMPTIED)
 
     def _change(self, row: RowMapping, **values: object) -> None:
         """Subscribers are told of every new sequence number, so only a real change takes one."""

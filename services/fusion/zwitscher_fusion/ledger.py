@@ -1,28 +1,38 @@
 """Fusion's writes to the database. Each is one transaction, and doing one twice changes nothing."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
-from zwitscher.messages import Candidate, Exhibit, Gap, Rescored, Review, SpeciesEvent, Verified
+from zwitscher.messages import (
+    Candidate,
+    Deletion,
+    Edit,
+    Effort,
+    Exhibit,
+    Gap,
+    Rescored,
+    Review,
+    SpeciesEvent,
+    Verified,
+)
 from zwitscher.settings import Settings
 from zwitscher.species import RangeTable
 from zwitscher.store.history import STORED, StoredClip
 from zwitscher.store.lessons import latest_lessons
-from zwitscher.store.schema import embeddings, gaps, media, observations, stations
+from zwitscher.store.schema import embeddings, media, observations, stations
+from zwitscher.store.spans import store_effort, store_gap
 from zwitscher.times import week_of
 from zwitscher_fusion import second_opinions
-from zwitscher_fusion.events import heard_near, store_event, tracks_near, tracks_of
+from zwitscher_fusion.edits import apply_deletion, apply_edit
+from zwitscher_fusion.events import heard_near, is_discarded, store_event, tracks_near, tracks_of
 from zwitscher_fusion.grouping import Grouping
 from zwitscher_fusion.naming import in_range, name_track
 from zwitscher_fusion.reviews import apply_review, here_lately
 from zwitscher_fusion.visits import sound_grounds
 from zwitscher_fusion.waiting import drop_surplus
-
-# Clocks are adjusted by a millisecond at a time, so spans that meet may not meet exactly.
-ADJOINING = timedelta(milliseconds=100)
 
 
 class Ledger:
@@ -60,6 +70,8 @@ class Ledger:
         row = {"start": exhibit.time, "end": exhibit.end, "path": path}
         row |= {"withheld": exhibit.withheld}
         with self._engine.begin() as db:
+            if is_discarded(db, exhibit.event.subject):
+                return path
             known = db.execute(media.select().filter_by(**key)).first()
             if known and (bool(known.path), known.start) >= (bool(path), exhibit.time):
                 return None if path == known.path else path
@@ -79,15 +91,12 @@ class Ledger:
         return known.path if known else None
 
     def record_gap(self, gap: Gap) -> None:
-        """Gaps that adjoin and share their reason become one."""
-        same = {"station": gap.station, "source": gap.source, "reason": gap.reason}
-        adjoining = gaps.delete().filter_by(**same).returning(gaps.c.start, gaps.c.end)
-        adjoining = adjoining.where(
-            gaps.c.end >= gap.time - ADJOINING, gaps.c.start <= gap.end + ADJOINING
-        )
         with self._engine.begin() as db:
-            starts, ends = zip((gap.time, gap.end), *db.execute(adjoining), strict=True)
-            db.execute(gaps.insert().values(start=min(starts), end=max(ends), **same))
+            store_gap(db, gap)
+
+    def record_effort(self, effort: Effort) -> None:
+        with self._engine.begin() as db:
+            store_effort(db, effort)
 
     def close_visits(self, known_until: datetime) -> None:
         with self._engine.begin() as db:
@@ -100,6 +109,16 @@ class Ledger:
             observation_id = apply_review(db, grouping, review)
             grouping.close_visits(known_until)  # or an old visit would seem to begin again
         return observation_id
+
+    def record_edit(self, edit: Edit) -> str:
+        """Returns the id of the observation that now holds the evidence."""
+        with self._engine.begin() as db:
+            return apply_edit(Grouping(db, self._range), edit)
+
+    def record_deletion(self, deletion: Deletion) -> list[str]:
+        """Returns the paths of the files that nothing needs any more."""
+        with self._engine.begin() as db:
+            return apply_deletion(db, Grouping(db, self._range), deletion)
 
     def verified(self, station: str, today: datetime) -> Verified:
         with self._engine.begin() as db:

@@ -50,11 +50,8 @@ def here_lately(db: sa.Connection, station: str, today: datetime) -> frozenset[s
 
 
 def _surviving(grouping: Grouping, observation_id: str) -> RowMapping:
-    for row in grouping.select(observations.c.id == observation_id):
-        if row["merged_into"]:
-            return _surviving(grouping, row["merged_into"])
-        if row["evidence_count"]:
-            return row
+    if (row := grouping.surviving(observation_id)) and row["evidence_count"]:
+        return row
     raise ZwitscherError("The observation is gone, or has lost all its evidence to others.")
 
 

@@ -36,6 +36,7 @@ def drop_surplus(db: sa.Connection, today: datetime) -> list[str]:
     surplus = (
         sa.select(column.id)
         .where(sa.text(DOUBTFUL), column.closed, column.end < today - GRACE)
+        .where(~column.starred, column.note.is_(None))
         .order_by(reviewable.desc(), turn, column.start.desc())
         .offset(MOST_WAITING)
         .limit(DROPPED_AT_ONCE)
@@ -47,7 +48,7 @@ def drop_surplus(db: sa.Connection, today: datetime) -> list[str]:
             shown = evidence.delete().filter_by(observation_id=observation_id)
             event_ids = db.scalars(shown.returning(evidence.c.event_id)).all()
             db.execute(observations.delete().where(column.id.in_(family)))
-            paths += [path for each in set(event_ids) for path in _drop_if_unused(db, each)]
+            paths += [path for each in set(event_ids) for path in drop_if_unused(db, each)]
     return paths
 
 
@@ -59,13 +60,15 @@ def _with_those_merged_into(db: sa.Connection, observation_id: str) -> dict[str,
     return dict(db.execute(family.select()).all())
 
 
-def _drop_if_unused(db: sa.Connection, event_id: str) -> list[str]:
+def drop_if_unused(db: sa.Connection, event_id: str) -> list[str]:
+    """Returns the paths of its files, unless another event shares them."""
     if any(db.scalar(table.select().filter_by(event_id=event_id)) for table in (evidence, lessons)):
         return []
     paths = db.scalars(media.delete().filter_by(event_id=event_id).returning(media.c.path)).all()
     for table in (embeddings, tracks, rescorings):
         db.execute(table.delete().filter_by(event_id=event_id))
-    event = db.execute(events.delete().filter_by(id=event_id).returning(events)).one()
+    event = db.execute(events.select().filter_by(id=event_id)).one()
+    db.execute(events.delete().filter_by(id=event_id, deleted=False))
     # A stand-in's window and BirdNET's opinion of it share their clip.
     twins = sa.select(media.c.path).join(events)
     shared = db.scalars(twins.where(events.c.modality == event.modality, events.c.end == event.end))

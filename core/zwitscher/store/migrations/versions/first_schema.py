@@ -1,11 +1,51 @@
 """The first schema."""
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy import Boolean, Column, Float, ForeignKey, Integer, Text
 
 revision = "0001"
 down_revision = None
+
+FACETS = """
+    substr(status, 1, 1)
+    || CASE modality WHEN 'heard' THEN 'h' WHEN 'seen' THEN 's' ELSE 'b' END
+    || substr(coalesce(verdict, 'none'), 1, 1)
+    || starred || (clip IS 'stored') || (photo IS 'stored')
+    || ((confidence >= 0.9) + (confidence >= 0.99))
+    || station
+"""
+MERIT = "4 * starred + 2 * (verdict IS 'confirmed') + best"
+
+# Each adds `{step}`, which is 1 or -1, for `{row}`, which is NEW or OLD.
+TALLY = """
+    INSERT INTO tallies (week, scientific_name, station, visits)
+    SELECT {row}.start / 604800000, {row}.scientific_name, {row}.station, hex(zeroblob(336))
+    WHERE {row}.status = 'confirmed' AND NOT EXISTS (
+        SELECT 1 FROM tallies WHERE week = {row}.start / 604800000
+        AND scientific_name = {row}.scientific_name AND station = {row}.station
+    );
+    UPDATE tallies SET visits = substr(visits, 1, {row}.start / 900000 % 672)
+        || char(unicode(substr(visits, {row}.start / 900000 % 672 + 1, 1)) + {step})
+        || substr(visits, {row}.start / 900000 % 672 + 2)
+    WHERE {row}.status = 'confirmed' AND week = {row}.start / 604800000
+        AND scientific_name = {row}.scientific_name AND station = {row}.station;
+"""
+KIND = """
+    INSERT INTO kinds (scientific_name, facets, common_name, number, best)
+    VALUES ({row}.scientific_name, {row}.facets, {row}.common_name, {step}, {row}.confidence)
+    ON CONFLICT (scientific_name, facets)
+    DO UPDATE SET number = number + {step}, best = max(best, excluded.best);
+    DELETE FROM kinds WHERE {step} < 0
+        AND scientific_name = {row}.scientific_name AND facets = {row}.facets AND number = 0;
+"""
+FATE = """
+    INSERT INTO fates (quarter, kind, fate, number)
+    VALUES ({row}."end" / 900000, {row}.kind, coalesce({row}.withheld, 'stored'), {step})
+    ON CONFLICT (quarter, kind, fate) DO UPDATE SET number = number + {step};
+"""
 
 
 def _texts(*names: str) -> list[Column[str]]:
@@ -46,16 +86,30 @@ def upgrade() -> None:
         Column("was_confirmed", Boolean, nullable=False),
         Column("clip", Text),
         Column("photo", Text),
+        Column("starred", Boolean, nullable=False, server_default=sa.text("0")),
+        Column("note", Text),
+        Column("facets", Text, sa.Computed(FACETS)),
+        Column("merit", Float, sa.Computed(MERIT)),
     )
     op.create_index("observations_by_sequence", "observations", ["sequence"], unique=True)
     op.create_index("observations_by_time", "observations", ["start", "id"])
     op.create_index("observations_by_species", "observations", ["scientific_name", "start", "id"])
+    op.create_index("observations_by_facets", "observations", ["facets", "start", "id"])
+    op.create_index(
+        "observations_by_kind", "observations", ["scientific_name", "facets", "start", "id"]
+    )
+    for kind in ("clip", "photo"):
+        op.create_index(
+            f"observations_best_{kind}s",
+            "observations",
+            ["scientific_name", "merit"],
+            sqlite_where=sa.text(f"status = 'confirmed' AND {kind} = 'stored'"),
+        )
     for name, column, condition in (
         ("open", "end", "closed = 0"),
         ("in_doubt", "sequence", "range_check != 'expected'"),
         ("doubtful", "start", "status = 'retracted' AND was_confirmed = 0 AND verdict IS NULL"),
         ("merged", "merged_into", "merged_into IS NOT NULL"),
-        ("reviewed", "scientific_name", "verdict IS NOT NULL"),
     ):
         where = sa.text(condition)
         op.create_index(f"observations_{name}", "observations", [column], sqlite_where=where)
@@ -67,6 +121,7 @@ def upgrade() -> None:
         *_integers("start", "end"),
         Column("range_filtered", Boolean, nullable=False),
         Column("stand_in", Boolean, nullable=False),
+        Column("deleted", Boolean, nullable=False, server_default=sa.text("0")),
         sqlite_with_rowid=False,
     )
     op.create_index("events_by_end", "events", ["modality", "end"])
@@ -136,6 +191,15 @@ def upgrade() -> None:
     )
     op.create_index("reviews_by_observation", "reviews", ["observation_id"])
     op.create_table(
+        "discoveries",
+        Column("id", Text, primary_key=True),
+        *_integers("time"),
+        *_texts("modality", "scientific_name", "common_name", "model"),
+        *(Column(name, Float) for name in ("confidence", "lat", "lon")),
+        *(Column(name, Text) for name in ("place", "note", "path", "withheld")),
+    )
+    op.create_index("discoveries_by_time", "discoveries", ["time", "id"])
+    op.create_table(
         "gaps",
         Column("id", Integer, primary_key=True),
         _reference("station", "stations.name"),
@@ -143,3 +207,48 @@ def upgrade() -> None:
         *_integers("start", "end"),
     )
     op.create_index("gaps_by_end", "gaps", ["end"])
+    op.create_table(
+        "efforts",
+        Column("modality", Text, primary_key=True),
+        Column("end", Integer, primary_key=True),
+        _reference("station", "stations.name", key=True),
+        Column("source", Text, primary_key=True),
+        *_integers("start"),
+        sqlite_with_rowid=False,
+    )
+    _create_rollups()
+
+
+def _create_rollups() -> None:
+    def create(name: str, key: dict[str, sa.types.TypeEngine[Any]], *others: Column[Any]) -> None:
+        keys = (Column(column, kind, primary_key=True) for column, kind in key.items())
+        op.create_table(name, *keys, *others, sqlite_with_rowid=False)
+
+    number, text, name = Integer(), Text(), Text(collation="NOCASE")
+    create("coverage", {"week": number, "modality": text}, *_texts("seconds"))
+    create("tallies", {"week": number, "scientific_name": name, "station": text}, *_texts("visits"))
+    op.create_index("tallies_by_species", "tallies", ["scientific_name", "week"])
+    create(
+        "kinds",
+        {"scientific_name": name, "facets": text},
+        *_texts("common_name"),
+        *_integers("number"),
+        Column("best", Float, nullable=False),
+    )
+    create("fates", {"quarter": number, "kind": text, "fate": text}, *_integers("number"))
+    _keep("tallies", "observations", TALLY, "scientific_name", "station", "status", "start")
+    _keep("kinds", "observations", KIND, "scientific_name", "facets", "confidence")
+    _keep("fates", "media", FATE, "kind", "withheld", "end")
+
+
+def _keep(rollup: str, table: str, counting: str, *columns: str) -> None:
+    """The triggers that keep a rollup equal to a count of the table by these columns."""
+    add, take = counting.format(row="NEW", step=1), counting.format(row="OLD", step=-1)
+    changed = " OR ".join(f'OLD."{column}" IS NOT NEW."{column}"' for column in columns)
+    for change, condition, body in (
+        ("insert", "", add),
+        ("update", f"WHEN {changed}", take + add),
+        ("delete", "", take),
+    ):
+        head = f"CREATE TRIGGER {rollup}_after_{change} AFTER {change} ON {table} {condition}"
+        op.execute(f"{head} BEGIN {body} END")

@@ -1,0 +1,121 @@
+"""Finding the newest observations that match, in a time that does not grow with their number.
+
+`kinds` tells which combinations of species and facets exist. Each that matches is a stretch of an
+index in the order of time, and SQLite reads only the newest rows of each.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+import sqlalchemy as sa
+
+from zwitscher.messages import Verdict
+from zwitscher.observations import Modality, Status
+from zwitscher.store.schema import kinds, observations
+
+_MODALITIES: dict[Modality | None, str] = {
+    "heard": "h",
+    "seen": "s",
+    "heard_and_seen": "b",
+    None: "?",
+}
+_FLAGS = {True: "1", False: "0", None: "?"}
+_STATION_AT = 8
+
+
+@dataclass(frozen=True)
+class Search:
+    """Which observations are wanted. They come newest first."""
+
+    statuses: Sequence[Status] = ("confirmed",)
+    species: str | None = None
+    part_of_name: str | None = None
+    station: str | None = None
+    modality: Modality | None = None
+    verdict: Verdict | Literal["none"] | None = None
+    starred: bool | None = None
+    has_clip: bool | None = None
+    has_photo: bool | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    min_confidence: float = 0.0
+    before: tuple[datetime, str] | None = None
+    """The start and id of the last observation on the previous page."""
+
+
+def having_facets(search: Search) -> sa.ColumnElement[bool]:
+    """A condition on `kinds`, in the spelling of `schema.FACETS`."""
+    pattern = [
+        f"[{''.join(sorted({status[0] for status in search.statuses}))}]",
+        _MODALITIES[search.modality],
+        search.verdict[0] if search.verdict else "?",
+        *(_FLAGS[flag] for flag in (search.starred, search.has_clip, search.has_photo)),
+    ]
+    conditions = [
+        kinds.c.facets.bool_op("GLOB")("".join(pattern) + "*"),
+        kinds.c.best >= search.min_confidence,
+    ]
+    if search.station:
+        conditions.append(sa.func.substr(kinds.c.facets, _STATION_AT) == search.station)
+    return sa.and_(*conditions)
+
+
+def matching(
+    db: sa.Connection, search: Search, translations: Mapping[str, str], limit: int
+) -> sa.Select[Any]:
+    """The query for one page."""
+    name, facets, start, key, confidence = (
+        sa.column(each, observations.c[each].type)
+        for each in ("scientific_name", "facets", "start", "id", "confidence")
+    )
+    wanted = sa.select(kinds.c.facets).where(having_facets(search))
+    index, conditions = "observations_by_facets", [facets.in_(wanted)]
+    if search.species or search.part_of_name:
+        names, share = _named(db, search, translations)
+        if share > 1 / 2:  # passing over the others is then quicker than a look at each kind
+            conditions.append(name.in_(names))
+        else:
+            pairs = wanted.with_only_columns(kinds.c.scientific_name, kinds.c.facets)
+            pairs = pairs.where(kinds.c.scientific_name.in_(names))
+            index, conditions = "observations_by_kind", [sa.tuple_(name, facets).in_(pairs)]
+    if search.min_confidence:
+        conditions.append(confidence >= search.min_confidence)
+    if search.since:
+        conditions.append(start >= search.since)
+    # One upper bound only, or SQLite might begin at the later of the two.
+    if bounds := [each for each in (search.before, search.until and (search.until, "")) if each]:
+        conditions.append(sa.tuple_(start, key) < min(bounds))
+    rowid = sa.column("rowid", sa.Integer)
+    newest = sa.select(rowid).select_from(sa.text(f"observations INDEXED BY {index}"))
+    newest = newest.where(*conditions).order_by(start.desc(), key.desc()).limit(limit)
+    page = observations.select().where(rowid.in_(newest))
+    return page.order_by(observations.c.start.desc(), observations.c.id.desc())
+
+
+def scientific_names(db: sa.Connection, name: str, translations: Mapping[str, str]) -> list[str]:
+    """Those of the confirmed species that `name` may mean."""
+    return _named(db, Search(species=name), translations)[0]
+
+
+def _named(
+    db: sa.Connection, search: Search, translations: Mapping[str, str]
+) -> tuple[list[str], float]:
+    """The species meant, in Latin, English or the station's language, and their share of all."""
+    whole, part = (
+        (each or "").strip().casefold() for each in (search.species, search.part_of_name)
+    )
+
+    def is_meant(scientific: str, english: str) -> bool:
+        names = [each.casefold() for each in (scientific, english)]
+        names.append(translations.get(scientific, english).casefold())
+        return (not search.species or whole in names) and any(part in each for each in names)
+
+    query = sa.select(kinds.c.scientific_name, kinds.c.common_name, sa.func.sum(kinds.c.number))
+    query = query.where(having_facets(search)).group_by(kinds.c.scientific_name)
+    rows = db.execute(query).all()
+    meant = {
+        scientific: number for scientific, english, number in rows if is_meant(scientific, english)
+    }
+    return list(meant), sum(meant.values()) / max(sum(number for *_, number in rows), 1)

@@ -1,0 +1,101 @@
+"""An observation's best clip, its spectrogram, and its best photo."""
+
+import re
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import FileResponse
+
+from zwitscher.errors import ZwitscherError
+from zwitscher_api.context import Context, Station
+from zwitscher_api.observation_routes import NOT_FOUND, surviving
+from zwitscher_api.spectrogram import draw_spectrogram
+
+router = APIRouter()
+
+# A page asks for dozens at once, and each takes some megabytes while it is drawn.
+_drawing = threading.Lock()
+
+
+class _Stored(NamedTuple):
+    path: Path
+    download_name: str
+
+    @property
+    def version(self) -> dict[str, str]:
+        """A better one may take its place, so browsers ask each time. A file never changes."""
+        return {"ETag": f'"{self.path.stem}"'}
+
+    def unchanged(self, request: Request) -> Response | None:
+        known = request.headers.get("If-None-Match") == self.version["ETag"]
+        return Response(status_code=304, headers=self.version) if known else None
+
+    def file(self, media_type: str) -> Response:
+        return FileResponse(
+            self.path,
+            headers=self.version,
+            media_type=media_type,
+            filename=self.download_name,
+            content_disposition_type="inline",
+        )
+
+
+@router.get(
+    "/observations/{observation_id}/clip",
+    response_class=FileResponse,
+    responses={200: {"content": {"audio/ogg": {}}}, **NOT_FOUND},
+)
+def get_clip(station: Station, request: Request, observation_id: str) -> Response:
+    """Its best clip, as Ogg Opus."""
+    clip = _best(station, observation_id, "clip")
+    return clip.unchanged(request) or clip.file("audio/ogg")
+
+
+@router.get(
+    "/observations/{observation_id}/photo",
+    response_class=FileResponse,
+    responses={200: {"content": {"image/jpeg": {}}}, **NOT_FOUND},
+)
+def get_photo(station: Station, request: Request, observation_id: str) -> Response:
+    """Its best photo, as JPEG."""
+    photo = _best(station, observation_id, "photo")
+    return photo.unchanged(request) or photo.file("image/jpeg")
+
+
+@router.get(
+    "/observations/{observation_id}/spectrogram",
+    response_class=Response,
+    responses={
+        200: {"content": {"image/png": {}}},
+        409: {"description": "The clip is damaged."},
+        **NOT_FOUND,
+    },
+)
+def get_spectrogram(station: Station, request: Request, observation_id: str) -> Response:
+    """All of its best clip from 0 to 12 kHz, 480 by 128 px: white, more opaque where louder."""
+    clip = _best(station, observation_id, "clip")
+    return clip.unchanged(request) or Response(_drawn(clip.path), 200, clip.version, "image/png")
+
+
+def _drawn(path: Path) -> bytes:
+    # Only now: PyAV would lengthen every start, and take memory though nobody looks.
+    from zwitscher.media.stored_clip import decode_clip
+
+    try:
+        with _drawing:
+            return draw_spectrogram(decode_clip(path.read_bytes()))
+    except FileNotFoundError:
+        raise HTTPException(404, "This observation has no clip.") from None
+    except ZwitscherError as error:
+        raise HTTPException(409, str(error)) from None
+
+
+def _best(station: Context, observation_id: str, kind: str) -> _Stored:
+    observation = surviving(station.history, observation_id)
+    best = station.history.best_media(observation.id, kind)
+    if not best or not (path := station.settings().data / best[0]).is_file():
+        raise HTTPException(404, f"This observation has no {kind}.")
+    species = re.sub(r"[^A-Za-z0-9]+", "_", observation.scientific_name)
+    return _Stored(path, f"{species}_{best[1]:%Y%m%d_%H%M%S}Z{path.suffix}")
