@@ -5,6 +5,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from zwitscher.media import upload
 from zwitscher_api.access import ATTEMPT_SECONDS, Access, TooManyAttemptsError
 
 SIGN_IN_PAGE = "/sign-in"
@@ -12,6 +13,7 @@ OPEN_PATHS = {SIGN_IN_PAGE, "/api/v1/session"}
 OPEN_FOLDERS = ("/page/", "/swagger/")
 PAGES = {"/", "/docs"}
 MOST_BODY_BYTES = 16 * 1024
+MOST_UPLOAD_BYTES = {f"/api/v1/identify/{kind}": most for kind, most in upload.MOST_BYTES.items()}
 
 RESPONSE_HEADERS = {
     "Content-Security-Policy": (
@@ -52,13 +54,9 @@ class Guard:
         path, headers = request.scope["path"], request.headers
         if _from_another_site(request):
             return _error(403, "Other web sites may not use this station.")
-        if (
-            "transfer-encoding" in headers
-            or int(headers.get("content-length", 0)) > MOST_BODY_BYTES
-        ):
-            return _error(
-                413, f"A request must state its length, of at most {MOST_BODY_BYTES} bytes."
-            )
+        most = MOST_UPLOAD_BYTES.get(path, MOST_BODY_BYTES)
+        if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > most:
+            return _error(413, f"A request must state its length, of at most {most} bytes.")
         if path in OPEN_PATHS or path.startswith(OPEN_FOLDERS):
             return None
         try:
