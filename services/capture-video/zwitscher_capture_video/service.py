@@ -85,7 +85,7 @@ class CaptureVideo(Capture[CameraSource, "Camera"]):
         start, end = self._ticked_at, now()
         self._ticked_at = end
         if self._states.get("vision") in {"ok", "problem"} and start < end < start + LONGEST_TICK:
-            for name, camera in self._cameras.items():
+            for name, camera in self.readers.items():
                 if camera.state == "watching":
                     self._effort.note(self.settings.station, name, start, end)
         self._effort.tick()
