@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import eventually
 from tests.support.sightings import photo_of, seen
-from zwitscher.messages import JPEG_MARK, ServiceStatus, Still
+from zwitscher.messages import JPEG_MARK, Still
 from zwitscher_api import stills
 
 STILL = "/api/v1/cameras/feeder/still"
@@ -28,10 +28,9 @@ def store(ledger, settings):
 
 
 @pytest.fixture
-def feeder(board, context):
+def feeder(context):
     """A camera of that name. Calling it sends a still."""
-    cameras = {"cameras": [{"name": "feeder"}]}
-    board.note(ServiceStatus(station="garden", source="capture-video", state="ok", details=cameras))
+    context.save_settings({"video": ["feeder=auto"]})
 
     def send(content):
         where = {"station": "garden", "source": "feeder", "run": "a", "sequence": 0}

@@ -63,6 +63,9 @@ def test_auto_passes_over_codecs_and_metadata_devices(tmp_path, monkeypatch):
         (node / "index").write_text(f"{index}\n")
         (node / "device").symlink_to(tmp_path / bus / "interface")
     assert usb.usb_device("auto") == "/dev/video2"
+    monkeypatch.setattr(usb, "BY_ID", tmp_path / "usb")
+    (link := tmp_path / "usb" / "usb-Webcam-video-index0").symlink_to("/dev/video2")
+    assert [each.lasting_address for each in usb.list_usb_cameras()] == [str(link), "/dev/video10"]
 
 
 @pytest.mark.parametrize(

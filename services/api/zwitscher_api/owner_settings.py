@@ -41,7 +41,8 @@ Fault = dict[str, Any]
 class SettingsChange(BaseModel):
     """What is left out stays as it is. A list or a table is replaced as a whole."""
 
-    model_config = ConfigDict(extra="forbid")
+    # Others are refused later, with the nearest valid name.
+    model_config = ConfigDict(extra="allow", json_schema_extra={"additionalProperties": False})
 
     lat: Latitude | None = None
     lon: Longitude | None = None
@@ -68,6 +69,8 @@ def languages(settings: Settings) -> list[str]:
 
 def to_save(change: SettingsChange, settings: Settings) -> dict[str, Any]:
     """What differs from `settings`, as the file has it. Raises all that is wrong with it."""
+    if unknown := change.model_extra:
+        raise RequestValidationError([_unknown_setting(name) for name in unknown])
     given = change.model_fields_set
     values = {name: getattr(change, name) for name in given - ADDRESSES.keys()}
     sources = {medium: sources_in(settings, medium) for medium in ADDRESSES}
@@ -138,6 +141,11 @@ def _unknown_cameras(views: dict[str, View], cameras: Sequence[SetSource]) -> li
         for name in views
         if name not in names
     ]
+
+
+def _unknown_setting(name: str) -> Fault:
+    reason = f"The API has no such setting.{did_you_mean(name, SettingsChange.model_fields)}"
+    return _fault(reason, name) | {"type": "extra_forbidden"}
 
 
 def _fixed(name: str) -> Fault:

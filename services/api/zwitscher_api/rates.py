@@ -15,8 +15,9 @@ class Rates:
 
     def note(self, seconds: float, counters: Mapping[str, int]) -> None:
         readings = self._readings
-        if readings and any(counters.get(name, 0) < was for name, was in readings[-1][1].items()):
-            readings.clear()  # the service has started again
+        then, latest = readings[-1] if readings else (seconds, counters)
+        if seconds < then or any(counters.get(name, 0) < was for name, was in latest.items()):
+            readings.clear()  # the clock was set back, or the service has started again
         readings.append((seconds, counters))
         while seconds - readings[0][0] > WINDOW_SECONDS:
             readings.popleft()

@@ -99,7 +99,7 @@ async def _serve(
                     async with asyncio.timeout_at(renew_at):
                         message = await waiting.get()
                     if not await _in_time(show(message)):
-                        return status.WS_1001_GOING_AWAY, "The pictures are not taken."
+                        return status.WS_1001_GOING_AWAY, "The client has stalled."
                     if asyncio.get_running_loop().time() >= renew_at:
                         break
         return status.WS_1008_POLICY_VIOLATION, "The password was reset."

@@ -60,7 +60,7 @@ class Viewers:
         self._following[following.source] = following
 
     def boxes_on(self, picture: Message) -> tuple[Followed, ...]:
-        """None if vision has stopped answering."""
+        """Empty if vision has stopped answering."""
         latest = self._following.get(picture.source)
         if latest and abs((picture.time - latest.time).total_seconds()) < BOXES_LAST_SECONDS:
             return latest.boxes
