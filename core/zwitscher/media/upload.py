@@ -4,20 +4,17 @@
 `Unpacked`. Whatever a file does to a decoder, only this process suffers, and all memory goes back.
 """
 
+import json
 import os
 import resource
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Literal, Self
-
-from pydantic import BaseModel, Field
+from typing import BinaryIO, Literal, NamedTuple, Self
 
 from zwitscher.errors import ZwitscherError
-from zwitscher.settings import Location
 
 Kind = Literal["sound", "photo"]
 
@@ -26,7 +23,7 @@ MOST_SECONDS = 60
 SHORTEST_SECONDS = 0.5
 MOST_JPEG_PIXELS = 65_000_000
 MOST_OTHER_PIXELS = 13_000_000
-# What the models get to see. It is half of a phone's usual 4000 or 4032, which is cheap to reach.
+# Of what the models get to see.
 LONGEST_SIDE = 2000
 SHORTEST_SIDE = 16
 # For the file and all that it unpacks to. The API's container has 256 MiB.
@@ -46,17 +43,24 @@ class UnsupportedError(ZwitscherError):
     pass
 
 
-class Unpacked(BaseModel):
-    media: bytes = Field(default=b"", exclude=True, repr=False)
+class Unpacked(NamedTuple):
+    """Without pydantic, which would take as long to load as all else that the process does."""
+
+    media: bytes = b""
     cut: bool = False
-    location: Location | None = None
-    taken: datetime | None = None
+    place: tuple[float, float] | None = None
+    taken: str | None = None
+    """In ISO 8601, and without a zone if the camera noted none."""
     fault: tuple[Literal["too_large", "unsupported", "damaged"], str] | None = None
+
+    def write(self, output: BinaryIO) -> None:
+        output.writelines([json.dumps(self[1:]).encode(), b"\n", self.media])
+        output.flush()
 
     @classmethod
     def read(cls, output: bytes) -> Self:
         line, _, media = output.partition(b"\n")
-        return cls.model_validate_json(line).model_copy(update={"media": media})
+        return cls(media, *json.loads(line))
 
 
 def main(kind: str, length: int) -> None:
@@ -71,8 +75,7 @@ def main(kind: str, length: int) -> None:
         unpacked = Unpacked(fault=("unsupported", str(error)))
     except ZwitscherError as error:
         unpacked = Unpacked(fault=("damaged", str(error)))
-    sys.stdout.buffer.writelines([unpacked.model_dump_json().encode(), b"\n", unpacked.media])
-    sys.stdout.flush()
+    unpacked.write(sys.stdout.buffer)
     os._exit(0)  # an orderly end of the libraries takes longer than the decoding
 
 

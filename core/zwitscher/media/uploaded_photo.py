@@ -24,12 +24,13 @@ from zwitscher.media.upload import (
     UnsupportedError,
 )
 from zwitscher.pictures import Picture, at_most, to_jpeg
-from zwitscher.settings import Location
 
 QUALITIES = 92, 70, 30
 # So that it fits into one MQTT message, beside a range table.
 MOST_JPEG_BYTES = 3_000_000
 HEIF_BRANDS = {b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1"}
+# A JPEG is read at a half, a quarter or an eighth of its size, if its longest side keeps this.
+ENOUGH_SIDE = 1600
 REDUCTIONS = {
     8: cv2.IMREAD_REDUCED_COLOR_8,
     4: cv2.IMREAD_REDUCED_COLOR_4,
@@ -48,7 +49,7 @@ def unpack_photo(content: bytes) -> Unpacked:
     versions = (to_jpeg(picture, quality) for quality in QUALITIES)
     return Unpacked(
         media=next(each for each in versions if len(each) <= MOST_JPEG_BYTES),
-        location=_location(_tags(exif, IFD.GPSInfo)),
+        place=_place(_tags(exif, IFD.GPSInfo)),
         taken=_time(_tags(exif, IFD.Exif)),
     )
 
@@ -80,7 +81,7 @@ def _decoding_flags(header: Image.Image) -> int:
     longest = max(header.size)
     if min(header.size) * min(LONGEST_SIDE / longest, 1) < SHORTEST_SIDE:
         raise ZwitscherError("The photo is too small or too narrow to show a bird.")
-    enough = (flags for by, flags in REDUCTIONS.items() if is_jpeg and longest >= by * LONGEST_SIDE)
+    enough = (flags for by, flags in REDUCTIONS.items() if is_jpeg and longest >= by * ENOUGH_SIDE)
     return next(enough, cv2.IMREAD_COLOR)
 
 
@@ -93,7 +94,7 @@ def _tags(exif: bytes, directory: IFD) -> dict[int, Any]:
     return {}
 
 
-def _location(tags: dict[int, Any]) -> Location | None:
+def _place(tags: dict[int, Any]) -> tuple[float, float] | None:
     def degrees(angle: GPS, hemisphere: GPS) -> float:
         value = sum(float(part) / 60**place for place, part in enumerate(tags[angle]))
         return round(-value if tags[hemisphere] in {"S", "W"} else value, 6)
@@ -101,14 +102,15 @@ def _location(tags: dict[int, Any]) -> Location | None:
     with suppress(KeyError, TypeError, ValueError, ArithmeticError):
         lat = degrees(GPS.GPSLatitude, GPS.GPSLatitudeRef)
         lon = degrees(GPS.GPSLongitude, GPS.GPSLongitudeRef)
-        if lat or lon:  # a phone that withholds the place leaves zeros
-            return Location(lat=lat, lon=lon)
+        # A phone that withholds the place leaves zeros.
+        if (lat or lon) and abs(lat) <= 90 and abs(lon) <= 180:
+            return lat, lon
     return None
 
 
-def _time(tags: dict[int, Any]) -> datetime | None:
-    """Without a zone, if the camera noted none."""
+def _time(tags: dict[int, Any]) -> str | None:
     with suppress(KeyError, TypeError, ValueError, AttributeError):
         local = tags[Base.DateTimeOriginal].replace(":", "-", 2)
-        return datetime.fromisoformat(local + tags.get(Base.OffsetTimeOriginal, "").strip(" :"))
+        offset = tags.get(Base.OffsetTimeOriginal, "").strip(" :")
+        return datetime.fromisoformat(local + offset).isoformat()
     return None

@@ -173,9 +173,11 @@ def _is_plausible(time: datetime) -> bool:
 
 
 def _occasion(station: Context, given: Circumstances, unpacked: Unpacked) -> Occasion:
-    settings, taken = station.settings(), unpacked.taken
-    where = whereabouts(given.location or unpacked.location, settings.location)
-    places = {"request": given.location, "photo": unpacked.location, "station": settings.location}
+    settings = station.settings()
+    tagged = Location(lat=unpacked.place[0], lon=unpacked.place[1]) if unpacked.place else None
+    where = whereabouts(given.location or tagged, settings.location)
+    places = {"request": given.location, "photo": tagged, "station": settings.location}
+    taken = datetime.fromisoformat(unpacked.taken) if unpacked.taken else None
     if taken and taken.tzinfo is None:
         taken = taken.replace(tzinfo=settings.zone)
     times = {"request": given.time, "photo": taken, "now": now()}
