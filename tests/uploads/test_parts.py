@@ -131,7 +131,7 @@ def test_without_a_camera_the_models_come_when_asked_for_and_go_again(settings, 
     monkeypatch.setattr("zwitscher_vision.loading.load_detector", lambda *_: None)
     monkeypatch.setattr("zwitscher_vision.loading.load_classifier", load)
     monkeypatch.setattr("zwitscher_vision.uploads.LOADING_PATIENCE_SECONDS", 0.01)
-    service = Mock(settings=settings, **{"bus.call_soon": lambda action: action()})
+    service = Mock(settings=settings, **{"bus.call_soon": ThreadPoolExecutor(1).submit})
     photos = UploadedPhotos(service, (None, None), None, lambda: None)
     request = CropWanted(**ORIGIN, region=Region(), media=great_tit())
     with pytest.raises(UnavailableError, match="being loaded"):
