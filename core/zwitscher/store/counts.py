@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 from zwitscher.species import UNIDENTIFIED
 from zwitscher.store import quarters
-from zwitscher.store.quarters import IN_A_WEEK, IN_AN_HOUR, Numbers, midnight, quarter_of
+from zwitscher.store.quarters import IN_A_WEEK, Numbers, midnight, quarter_of
 from zwitscher.store.schema import coverage, kinds, observations, tallies
-from zwitscher.store.search import Search, having_facets, scientific_names
+from zwitscher.store.search import Search, having_facets, species_meant
 from zwitscher.store.summaries import (
     CalendarDay,
     Habits,
@@ -22,7 +22,7 @@ from zwitscher.store.summaries import (
     SpeciesTotal,
     WeekOfYear,
 )
-from zwitscher.times import EPOCH, WEEKS
+from zwitscher.times import WEEKS
 
 DAY = timedelta(days=1)
 # Each row is a week, a key and a strip.
@@ -40,7 +40,7 @@ class Counts:
         with self._engine.connect() as db:
             query = _recorded(_visit_start(), _visit_start(last=True))
             if name is not None:
-                meant = scientific_names(db, name, self._common_names())
+                meant = species_meant(db, Search(species=name), self._common_names())
                 query = query.where(kinds.c.scientific_name.in_(meant))
             totals = [SpeciesTotal(**self._named(row)) for row in db.execute(query).mappings()]
         return sorted(totals, key=lambda each: -each.visits)
@@ -83,7 +83,7 @@ class Counts:
         with self._engine.connect() as db:
             query = _VISITS
             if name is not None:
-                meant = scientific_names(db, name, self._common_names())
+                meant = species_meant(db, Search(species=name), self._common_names())
                 query = query.where(tallies.c.scientific_name.in_(meant))
             by_species, effort = _sums(db, query, edges), _attention(db, edges)
         none = np.zeros(len(days), np.int32)
@@ -155,7 +155,9 @@ def _attention(db: sa.Connection, edges: Sequence[int]) -> list[dict[str, int]]:
     return [{"listened": listened, "watched": watched} for listened, watched in both]
 
 
-def _sums(db: sa.Connection, strips: sa.Select[Any], edges: Sequence[int]) -> dict[str, Numbers]:
+def _sums(
+    db: sa.Connection, strips: sa.Select[int, str, str], edges: Sequence[int]
+) -> dict[str, Numbers]:
     """For each key that has any, in lower case: the sum between each edge and the next."""
     weeks, week = quarters.weeks_of(range(edges[0], edges[-1])), strips.selected_columns.week
     rows = db.execute(strips.where(week.between(weeks.start, weeks.stop - 1)).order_by(week)).all()
@@ -166,18 +168,17 @@ def _sums(db: sa.Connection, strips: sa.Select[Any], edges: Sequence[int]) -> di
         cuts = (all_edges - number * IN_A_WEEK).clip(0, IN_A_WEEK)
         if len(spans := np.flatnonzero(np.diff(cuts))):
             parts = np.add.reduceat(quarters.decode(texts)[:, : cuts[-1]], cuts[spans], 1, np.int32)
-            np.add.at(sums, np.ix_([keys[name.lower()] for name in names], spans), parts)
+            places = np.array([keys[name.lower()] for name in names])
+            np.add.at(sums, (places[:, None], spans), parts)
     return {key: sums[at] for key, at in keys.items() if sums[at].any()}
 
 
-def _folded(rows: Sequence[sa.Row[Any]], zone: tzinfo) -> tuple[list[int], list[int], int]:
+def _folded(
+    rows: Sequence[sa.Row[int, str, str]], zone: tzinfo
+) -> tuple[list[int], list[int], int]:
     """The sums by hour of the day and by week of the year, and the number of days with any."""
-    numbers = quarters.decode([strip for *_, strip in rows]).ravel()
-    hours = quarters.on_the_clock([week for week, *_ in rows], zone).ravel() // IN_AN_HOUR
-    first_day = int(hours.min()) // 24 if rows else 0
-    day_count = int(hours.max()) // 24 + 1 - first_day if rows else 0
-    grid = np.bincount(hours - first_day * 24, numbers, 24 * day_count).reshape(-1, 24)
-    days = np.datetime64(EPOCH.date()) + first_day + np.arange(day_count)
+    first_day, grid = quarters.by_local_hour([(week, strip) for week, _, strip in rows], zone)
+    days = np.datetime64(first_day) + np.arange(len(grid))
     months = days.astype("datetime64[M]")
     # As `times.week_of`, for all days at once.
     weeks = months.astype(int) % 12 * 4 + np.minimum((days - months).astype(int) // 7, 3) + 1

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from zwitscher.messages import Sense
 from zwitscher.observations import Evidence, Observation, Status
 from zwitscher.store.counts import Counts
-from zwitscher.store.lessons import alike
+from zwitscher.store.likeness import Likeness
 from zwitscher.store.quarters import quarter_of
 from zwitscher.store.schema import (
     DOUBTFUL,
@@ -59,6 +59,7 @@ class History:
     def __init__(self, engine: sa.Engine, common_names: Callable[[], Mapping[str, str]]) -> None:
         self._engine = engine
         self.common_names = common_names
+        self._likeness = Likeness()
         self.counts = Counts(engine, common_names)
 
     def latest_sequence(self) -> int:
@@ -125,11 +126,10 @@ class History:
     def unreviewed(self) -> list[Observation]:
         """Those that are over, and have a clip or photo to go by."""
         column = observations.c
-        shown = observations.select().where((column.clip == STORED) | (column.photo == STORED))
-        shown = shown.where(column.closed, column.verdict.is_(None))
-        confirmed = shown.filter_by(status="confirmed").order_by(column.start.desc())
-        queries = shown.where(sa.text(DOUBTFUL)), confirmed.limit(CONFIRMED_ASKED_ABOUT)
-        return [each for query in queries for each in self._observations(query)]
+        shown = (column.clip == STORED) | (column.photo == STORED)
+        doubtful = self._observations(observations.select().where(shown, sa.text(DOUBTFUL)))
+        search = Search(verdict="none", has_media=True)
+        return [each for each in doubtful + self.find(search, CONFIRMED_ASKED_ABOUT) if each.closed]
 
     def reviews_by_species(self) -> dict[str, int]:
         name, every = kinds.c.scientific_name, get_args(Status)
@@ -146,8 +146,9 @@ class History:
         with self._engine.connect() as connection:
             event_id = connection.scalar(best_media(observation_id, kind, events.c.id))
             # A visit may have several clips among the best.
-            if (likeness := event_id and alike(connection, event_id, 5 * limit)) is None:
-                return None
+            likeness = event_id and self._likeness.alike(connection, event_id, 5 * limit)
+        if likeness is None:
+            return None
         query = sa.select(observations, evidence.c.event_id).join_from(evidence, observations)
         rows = self._rows(query.where(evidence.c.event_id.in_(likeness)))
         best = {row["id"]: row for row in sorted(rows, key=lambda row: likeness[row["event_id"]])}
@@ -175,7 +176,10 @@ class History:
 
     def _observations(self, query: sa.Executable) -> list[Observation]:
         names = self.common_names()
-        return [_observation(dict(row), names) for row in self._rows(query)]
+        with self._engine.connect() as connection:
+            rows = connection.execute(query)
+            columns = tuple(map(str, rows.keys()))  # quicker than a mapping for each row
+            return [_observation(dict(zip(columns, row, strict=True)), names) for row in rows]
 
 
 def latest_sequence(connection: sa.Connection) -> int:

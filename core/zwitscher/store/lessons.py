@@ -3,11 +3,9 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-import numpy as np
 import sqlalchemy as sa
 
 from zwitscher.learning.fitting import Example
-from zwitscher.learning.head import directions, unit
 from zwitscher.messages import Embedding, Sense
 from zwitscher.species import Species
 from zwitscher.store.schema import embeddings, events, evidence, lessons, observations
@@ -18,7 +16,6 @@ OCCASION = timedelta(minutes=10)
 # Of the latest examples that nobody reviewed: of each reviewed species, and of any.
 UNREVIEWED_OF_EACH = 20
 UNREVIEWED_OF_ANY = 800
-MOST_COMPARED = 20_000
 
 _EXAMPLES = sa.select(embeddings, events.c.source, events.c.start).join_from(embeddings, events)
 
@@ -57,20 +54,3 @@ def examples_for(db: sa.Connection, sense: Sense) -> tuple[str, list[Example]]:
         )
         for key, row in rows.items()
     ]
-
-
-def alike(db: sa.Connection, event_id: str, count: int) -> dict[str, float] | None:
-    """The events most like one, with their likeness from -1 to 1. None if it has no embedding."""
-    stored = sa.select(embeddings.c.event_id, embeddings.c.vector).join(events)
-    given = db.execute(stored.add_columns(events.c.model).where(events.c.id == event_id)).first()
-    if given is None:
-        return None
-    others = stored.where(events.c.model == given.model, events.c.id != event_id)
-    rows = [given, *db.execute(others.order_by(embeddings.c.id.desc()).limit(MOST_COMPARED))]
-    vectors = np.frombuffer(b"".join(row.vector for row in rows), np.int8).reshape(len(rows), -1)
-    blocks = np.array_split(vectors, 1 + len(rows) // 1000)  # as floats, all would take 80 MB
-    centre = unit(vectors[:: len(blocks)]).mean(axis=0)
-    wanted = directions(vectors[:1], centre)[0]
-    likeness = np.concatenate([directions(block, centre) @ wanted for block in blocks])
-    best = 1 + np.argsort(-likeness[1:])[:count]
-    return {rows[at].event_id: round(float(likeness[at]), 3) for at in best}

@@ -43,19 +43,27 @@ def weeks_of(quarters: range) -> range:
 def decode(strips: Sequence[str]) -> Numbers:
     """A row for each strip."""
     characters = np.frombuffer("".join(strips).encode("utf-32-le"), "<i4")
-    return characters.reshape(-1, IN_A_WEEK) - np.int32(ord("0"))
+    return (characters - ord("0")).reshape(-1, IN_A_WEEK)
 
 
 def encode(numbers: Numbers) -> str:
     return (numbers + ord("0")).astype("<i4").tobytes().decode("utf-32-le")
 
 
-def on_the_clock(weeks: Sequence[int], zone: tzinfo) -> Numbers:
-    """For each quarter of these weeks, its number as the zone's clocks would count it."""
-    local = np.array(weeks, np.int32)[:, None] * IN_A_WEEK + np.arange(IN_A_WEEK, dtype=np.int32)
-    for row, week in zip(local, weeks, strict=True):
-        row += _offsets(week, zone)
-    return local
+def by_local_hour(strips: Sequence[tuple[int, str]], zone: tzinfo) -> tuple[date, Numbers]:
+    """The sum of strips, given with their weeks: the first day, and a row of 24 hours a day."""
+    weeks = [week for week, _ in strips] or [0]
+    first_day = 7 * min(weeks) - 1  # no zone is more than a day from UTC
+    local = np.zeros((7 * max(weeks) + 8 - first_day) * IN_A_DAY, np.int32)
+    for week, strip in strips:
+        (numbers,), offsets = decode([strip]), _offsets(week, zone)
+        start = week * IN_A_WEEK - first_day * IN_A_DAY
+        if isinstance(offsets, int):
+            local[start + offsets : start + offsets + IN_A_WEEK] += numbers
+        else:
+            np.add.at(local, start + offsets + np.arange(IN_A_WEEK), numbers)
+    hours = local.reshape(-1, 24, IN_AN_HOUR) @ np.ones(IN_AN_HOUR, np.int32)
+    return EPOCH.date() + timedelta(days=first_day), hours.astype(np.int32)
 
 
 @lru_cache(maxsize=4096)

@@ -191,6 +191,7 @@ embeddings = Table(
     Column("event_id", Text, ForeignKey("events.id"), nullable=False, unique=True),
     Column("vector", sa.LargeBinary, nullable=False),
     Column("logits", sa.JSON, nullable=False),
+    sqlite_autoincrement=True,  # `likeness` remembers them by their ids
 )
 
 # What the latest review says of the clip or photo that the owner was shown.

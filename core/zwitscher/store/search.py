@@ -38,6 +38,8 @@ class Search:
     starred: bool | None = None
     has_clip: bool | None = None
     has_photo: bool | None = None
+    has_media: bool = False
+    """It has a clip or a photo."""
     since: datetime | None = None
     until: datetime | None = None
     min_confidence: float = 0.0
@@ -57,6 +59,8 @@ def having_facets(search: Search) -> sa.ColumnElement[bool]:
         kinds.c.facets.bool_op("GLOB")("".join(pattern) + "*"),
         kinds.c.best >= search.min_confidence,
     ]
+    if search.has_media:
+        conditions.append(~kinds.c.facets.bool_op("GLOB")("????00*"))
     if search.station:
         conditions.append(sa.func.substr(kinds.c.facets, _STATION_AT) == search.station)
     return sa.and_(*conditions)
@@ -71,15 +75,11 @@ def matching(
         for each in ("scientific_name", "facets", "start", "id", "confidence")
     )
     wanted = sa.select(kinds.c.facets).where(having_facets(search))
-    index, conditions = "observations_by_facets", [facets.in_(wanted)]
+    index = "observations_by_facets"
+    conditions: list[sa.ColumnElement[bool]] = [facets.in_(wanted)]
     if search.species or search.part_of_name:
-        names, share = _named(db, search, translations)
-        if share > 1 / 2:  # passing over the others is then quicker than a look at each kind
-            conditions.append(name.in_(names))
-        else:
-            pairs = wanted.with_only_columns(kinds.c.scientific_name, kinds.c.facets)
-            pairs = pairs.where(kinds.c.scientific_name.in_(names))
-            index, conditions = "observations_by_kind", [sa.tuple_(name, facets).in_(pairs)]
+        index = "observations_by_kind"
+        conditions.append(name.in_(species_meant(db, search, translations)))
     if search.min_confidence:
         conditions.append(confidence >= search.min_confidence)
     if search.since:
@@ -94,15 +94,8 @@ def matching(
     return page.order_by(observations.c.start.desc(), observations.c.id.desc())
 
 
-def scientific_names(db: sa.Connection, name: str, translations: Mapping[str, str]) -> list[str]:
-    """Those of the confirmed species that `name` may mean."""
-    return _named(db, Search(species=name), translations)[0]
-
-
-def _named(
-    db: sa.Connection, search: Search, translations: Mapping[str, str]
-) -> tuple[list[str], float]:
-    """The species meant, in Latin, English or the station's language, and their share of all."""
+def species_meant(db: sa.Connection, search: Search, translations: Mapping[str, str]) -> list[str]:
+    """The scientific names, for a search in Latin, English or the station's language."""
     whole, part = (
         (each or "").strip().casefold() for each in (search.species, search.part_of_name)
     )
@@ -112,10 +105,6 @@ def _named(
         names.append(translations.get(scientific, english).casefold())
         return (not search.species or whole in names) and any(part in each for each in names)
 
-    query = sa.select(kinds.c.scientific_name, kinds.c.common_name, sa.func.sum(kinds.c.number))
-    query = query.where(having_facets(search)).group_by(kinds.c.scientific_name)
-    rows = db.execute(query).all()
-    meant = {
-        scientific: number for scientific, english, number in rows if is_meant(scientific, english)
-    }
-    return list(meant), sum(meant.values()) / max(sum(number for *_, number in rows), 1)
+    query = sa.select(kinds.c.scientific_name, kinds.c.common_name)
+    rows = db.execute(query.group_by(kinds.c.scientific_name))
+    return [scientific for scientific, english in rows if is_meant(scientific, english)]

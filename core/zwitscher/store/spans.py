@@ -1,7 +1,7 @@
 """Storing the spans in which a source was analysed, and those in which it was not."""
 
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 import sqlalchemy as sa
@@ -52,8 +52,9 @@ def _covered(db: sa.Connection, modality: Sense, within: range) -> quarters.Numb
     spans = db.execute(query.where(efforts.c.end > start, efforts.c.start < end))
     edges = np.arange(len(within) + 1) * QUARTER.total_seconds()
     until_each_edge = np.zeros(len(edges))
-    for span in _united(map(tuple, spans)):
-        until_each_edge += edges.clip(*((each - start) / timedelta(seconds=1) for each in span))
+    for begins, ends in _united(map(tuple, spans)):
+        seconds = (begins - start).total_seconds(), (ends - start).total_seconds()
+        until_each_edge += edges.clip(*seconds)
     return np.diff(until_each_edge).round().astype(np.int32)
 
 

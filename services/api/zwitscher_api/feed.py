@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
+from itertools import takewhile
 
 from zwitscher.store.history import History
 
@@ -49,12 +50,16 @@ class Feed:
                 changes = await self._read(after)
                 after = after if changes else known
             elif after < self._latest:
-                changes = [change for change in self._recent if change[0] > after]
+                changes = self._recent_since(after)
             else:
                 await self._news.wait()
                 continue
             for after, text in changes:  # noqa: B007
                 yield text
+
+    def _recent_since(self, after: int) -> list[Change]:
+        """From the end, since most clients lack only the last one."""
+        return list(takewhile(lambda change: change[0] > after, reversed(self._recent)))[::-1]
 
     async def _take_in(self) -> None:
         changes = await self._read(self._latest)

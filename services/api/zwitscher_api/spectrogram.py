@@ -16,7 +16,7 @@ HEIGHT, WINDOW = 128, 512
 WINDOWS_A_COLUMN = 2
 SHADES = 16
 # In decibels: how far above a row's background the ink begins, and the span from none to full.
-ABOVE_BACKGROUND = 3.0
+ABOVE_BACKGROUND = 4.0
 LEAST_RANGE, MOST_RANGE = 18.0, 48.0
 
 

@@ -161,6 +161,7 @@ def upgrade() -> None:
         Column("event_id", Text, ForeignKey("events.id"), nullable=False, unique=True),
         Column("vector", sa.LargeBinary, nullable=False),
         Column("logits", sa.JSON, nullable=False),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "lessons",
