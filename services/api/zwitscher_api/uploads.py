@@ -12,6 +12,7 @@ from typing import Protocol
 
 from fastapi import HTTPException
 
+from zwitscher.memory import release_freed_memory
 from zwitscher.messages import Request, Sense
 from zwitscher.messages.uploads import Finding
 from zwitscher.requests import MOST_IN_WORK, AnyReply, RefusedError, UnavailableError
@@ -62,6 +63,7 @@ class Uploads:
             yield
         finally:
             self._in_work -= 1
+            release_freed_memory()
 
     def require(self, *services: str) -> None:
         health = self._health()
