@@ -21,8 +21,12 @@ _EXAMPLES = sa.select(embeddings, events.c.source, events.c.start).join_from(emb
 
 
 def latest_lessons(db: sa.Connection) -> dict[Sense, datetime]:
-    query = sa.select(events.c.modality, sa.func.max(lessons.c.time)).join_from(lessons, events)
-    return dict(db.execute(query.group_by(events.c.modality)).all())
+    # As a join, SQLite would read every event to have them in the order of their modality.
+    of_event = sa.select(events.c.modality).where(events.c.id == lessons.c.event_id)
+    modality = of_event.scalar_subquery().label("modality")
+    return dict(
+        db.execute(sa.select(modality, sa.func.max(lessons.c.time)).group_by(modality)).all()
+    )
 
 
 def examples_for(db: sa.Connection, sense: Sense) -> tuple[str, list[Example]]:

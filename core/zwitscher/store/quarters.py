@@ -43,7 +43,8 @@ def weeks_of(quarters: range) -> range:
 def decode(strips: Sequence[str]) -> Numbers:
     """A row for each strip."""
     characters = np.frombuffer("".join(strips).encode("utf-32-le"), "<i4")
-    return (characters - ord("0")).reshape(-1, IN_A_WEEK)
+    numbers: Numbers = characters - ord("0")
+    return numbers.reshape(-1, IN_A_WEEK)
 
 
 def encode(numbers: Numbers) -> str:

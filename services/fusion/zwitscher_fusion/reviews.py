@@ -41,7 +41,7 @@ def apply_review(db: sa.Connection, grouping: Grouping, review: Review) -> str:
 def here_lately(db: sa.Connection, station: str, today: datetime) -> frozenset[str]:
     column = observations.c
     by_two_senses = (column.modality == "heard_and_seen") & (column.grounds == "clear_picture")
-    query = sa.select(column.scientific_name).distinct()
+    query = sa.select(column.scientific_name)  # with DISTINCT, SQLite would read all years
     query = query.filter_by(station=station, status="confirmed")
     query = query.where(
         column.start >= today - LATELY, (column.verdict == "confirmed") | by_two_senses
