@@ -52,7 +52,7 @@ class Lookout:
         self._service = service
         self._spool = spool
         self._eyes = eyes
-        self._cameras: dict[str, Camera] = {}
+        self.cameras: dict[str, Camera] = {}
         # On Linux this lowers one thread, so that sound and tracking go before it.
         self._classifier = ThreadPoolExecutor(1, initializer=partial(os.nice, CLASSIFIER_NICENESS))
         self._in_work: tuple[Camera, Trail, Shot, Future[Verdict]] | None = None
@@ -61,21 +61,21 @@ class Lookout:
 
     def use(self, eyes: Eyes) -> None:
         self._eyes = eyes
-        for camera in self._cameras.values():
+        for camera in self.cameras.values():
             camera.watcher.eyes = eyes
 
     def details(self) -> dict[str, object]:
         return {
             "behind": time.monotonic() < self._behind_until,
             "not_birds": dict(self._not_birds.most_common(MOST_NOT_BIRDS)),
-            "following": sum(len(each.watcher.following) for each in self._cameras.values()),
+            "following": sum(len(each.watcher.following) for each in self.cameras.values()),
         }
 
     def receive(self, frame: Frame) -> None:
         """Frames queue here and not on the bus, so that it is the oldest which are given up."""
-        if frame.source not in self._cameras:
-            self._cameras[frame.source] = Camera(Watcher(frame.station, frame.source, self._eyes))
-        camera = self._cameras[frame.source]
+        if frame.source not in self.cameras:
+            self.cameras[frame.source] = Camera(Watcher(frame.station, frame.source, self._eyes))
+        camera = self.cameras[frame.source]
         previous, camera.received, camera.received_at = camera.received, frame, time.monotonic()
         if previous and previous.run == frame.run and frame.sequence > previous.sequence + 1:
             self._report_gap(frame, previous.time, frame.time, "lost_in_transit")
@@ -92,7 +92,7 @@ class Lookout:
             self._service.bus.call_soon(lambda: self._look(camera))
 
     def tick(self) -> None:
-        for source, camera in self._cameras.items():
+        for source, camera in self.cameras.items():
             if camera.watcher.following and camera.silence > SILENT_CAMERA_SECONDS:
                 camera.watcher.interrupt()
             self._deliver(camera.watcher.wait(camera.now))
@@ -102,7 +102,7 @@ class Lookout:
                 station = self._service.settings.station
                 self._service.bus.send(StillWanted(station=station, source=source))
         self._service.counters["unjudged"] = sum(
-            camera.watcher.unjudged for camera in self._cameras.values()
+            camera.watcher.unjudged for camera in self.cameras.values()
         )
         self._classify()
 
@@ -110,7 +110,7 @@ class Lookout:
         """Every bird's last word goes out, with the verdicts that there are."""
         self._classifier.shutdown()
         self._take_verdict()
-        for camera in self._cameras.values():
+        for camera in self.cameras.values():
             self._deliver(camera.watcher.close())
 
     def _look(self, camera: Camera) -> None:
@@ -133,8 +133,8 @@ class Lookout:
         if self._in_work and not self._in_work[-1].done():
             return
         self._take_verdict()
-        for source, camera in list(self._cameras.items()):
-            self._cameras[source] = self._cameras.pop(source)  # the cameras take turns
+        for source, camera in list(self.cameras.items()):
+            self.cameras[source] = self.cameras.pop(source)  # the cameras take turns
             if waiting := camera.watcher.next_shot(camera.now):
                 trail, shot = waiting
                 work = self._classifier.submit(camera.watcher.examine, trail, shot)

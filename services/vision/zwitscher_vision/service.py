@@ -145,7 +145,7 @@ class Vision(Service):
             self.bus.call_soon(lambda: self.note_lag(frame.time))  # its turn is before this
 
     def _on_preview(self, preview: Preview) -> None:
-        if self._lookout and (camera := self._lookout._cameras.get(preview.source)):
+        if self._lookout and (camera := self._lookout.cameras.get(preview.source)):
             where = preview.model_dump(include={"station", "source", "time"})
             self.bus.send(Following(**where, boxes=camera.watcher.boxes()))
 

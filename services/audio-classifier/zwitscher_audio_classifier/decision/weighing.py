@@ -30,7 +30,7 @@ class Weights(NamedTuple):
 
 
 WEIGHTS = Weights(
-    logit=0.96, rival=-0.25, gate=0.31, other_sound=-0.58, constant=-0.32, rarity=1.2, anywhere=0.78
+    logit=0.96, rival=-0.26, gate=0.34, other_sound=-0.6, constant=-0.53, rarity=1.09, anywhere=0.63
 )
 
 
