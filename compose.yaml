@@ -129,7 +129,7 @@ services:
     <<: *service
     command: [api]
     ports: ["${ZWITSCHER_PORT:-8080}:${ZWITSCHER_PORT:-8080}"]
-    mem_limit: 256m
+    mem_limit: 384m  # with one upload being unpacked
 
 volumes:
   data:

@@ -21,7 +21,7 @@ def test_every_route_refuses_a_stranger(client):
 
 
 def test_the_open_folders_hold_nothing_else(client, settings):
-    assert client.get("/page/style.css").status_code == 200
+    assert client.get("/page/app.js").status_code == 200
     for path in ("/page/..%2Faccess.py", f"/page/{settings.data}/secrets.json"):
         assert client.get(path).status_code == 404
 

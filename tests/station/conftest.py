@@ -1,11 +1,9 @@
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
+from tests.support.browser import signed_in
 from tests.support.mqtt import Mosquitto
-from tests.support.station import Station
+from tests.support.station import BLIND, Station
 from zwitscher.credentials import load_credentials
-
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture
@@ -23,39 +21,13 @@ def broker(request):
 
 
 @pytest.fixture
-def cameras():
-    return []
-
-
-@pytest.fixture
-def station(settings, birdnet, cameras):
-    arguments = ["--audio", "absent.wav", *(f"--video={each}" for each in cameras)]
-    no_models = {"ZWITSCHER_DETECTOR": "none", "ZWITSCHER_PICTURE_MODEL": "none"}
-    with Station(settings.data, *arguments, variables=no_models) as station:
+def station(settings, birdnet):
+    with Station(settings.data, "--audio", "absent.wav", variables=BLIND) as station:
         station.wait_until_ready()
         yield station
 
 
 @pytest.fixture
 def page(program, station):
-    """Signed in."""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium")).new_page()
-        page.goto(station.url)
-        page.get_by_label("Password").fill("wrong")
-        page.get_by_role("button", name="Sign in").click()
-        expect(page.get_by_role("alert")).to_have_text("That is not the station's password.")
-        page.get_by_label("Password").fill(station.credentials.password)
-        page.get_by_role("button", name="Sign in").click()
-        page.wait_for_url(f"{station.url}/")
+    with signed_in(program("chromium"), station) as page:
         yield page
-
-
-@pytest.fixture
-def errors(page):
-    """A script's, and what the content security policy has refused."""
-    errors = []
-    page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    page.on("pageerror", errors.append)
-    page.reload()
-    return errors

@@ -42,7 +42,7 @@ def assert_names_the_cuckoo(environment, settings, cuckoo_file):
     command = [environment / "bin" / "zwitscher"]
     with Station(settings.data, "--audio", cuckoo_file, run=command) as station:
         station.with_clip("Cuculus canorus")
-        for path in ("/", "/page/live.js", "/swagger/swagger-ui.css"):
+        for path in ("/", "/page/lib/german.js", "/swagger/swagger-ui.css"):
             station.http.get(path).raise_for_status()
 
 

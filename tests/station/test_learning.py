@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import eventually
+from tests.support.browser import expect_usable
 from tests.support.sound import DAWN, chunk, hiss, song
 from tests.support.station import Station
 from zwitscher_cli.station import garden
@@ -25,7 +26,7 @@ def toy_cuckoo(take):
     return song(garden.cuckoo, 3) + np.random.default_rng(take).normal(0, 0.002, 144_000)
 
 
-def test_renaming_on_the_page_teaches_the_station_until_it_is_undone(page, station, errors):
+def test_renaming_on_the_page_teaches_the_station_until_it_is_undone(page, station):
     def named_at(minutes):
         with station.service_client() as client:
             play(client, toy_cuckoo(minutes), "mic", minutes)
@@ -41,29 +42,29 @@ def test_renaming_on_the_page_teaches_the_station_until_it_is_undone(page, stati
         queue = "/api/v1/reviews/queue"
         eventually(lambda: len(station.http.get(queue).json()["items"]) >= CUCKOOS + 4)
 
-    page.get_by_role("button", name="Review birds").click()
-    dialog = page.get_by_role("dialog")
-    dialog.get_by_text("Find others like it").click()
-    expect(dialog.get_by_role("listitem").first).to_contain_text("alike")
-    for reviewed in range(10):
-        if dialog.get_by_role("heading").inner_text() == "Common Cuckoo?":
-            dialog.get_by_label("It is another species").fill("Cuckoo clock")
-            dialog.get_by_role("button", name="Rename").click()
+    page.get_by_role("link", name="Review").click()
+    question = page.locator(".question")
+    for reviewed in range(1, CUCKOOS + 5):
+        if question.get_by_role("heading").inner_text() == "Common Cuckoo?":
+            page.keyboard.press("r")
+            page.keyboard.type("Cuckoo clock\n")
         else:
-            dialog.get_by_role("button", name="Yes").click()
-        eventually(lambda n=reviewed: station.http.get(queue).json()["reviewed"] > n)
-        expect(dialog.locator(".question")).not_to_have_attribute("inert", "")
-    expect(dialog).to_contain_text("Thank you")
-    dialog.get_by_role("button", name="Close").click()
+            page.keyboard.press("ArrowRight")
+        expect(page.locator(".learning")).to_contain_text(
+            f"{reviewed if reviewed > 1 else 'one'} visit"
+        )
+    expect(page.get_by_text("Nothing waits for a review")).to_be_visible()
 
-    expect(page.locator("#learning")).to_contain_text("Sounds: it has learnt about 4 species")
+    expect(page.locator(".taught")).to_contain_text("Cuckoo clock 6 right, 0 wrong")
+    expect_usable(page)
     eventually(lambda: station.stage("audio-classifier")["details"]["taught"])
     assert named_at(500) == ["Cuckoo clock"]
 
-    page.get_by_role("button", name="Undo").click()
+    while station.http.get("/api/v1/learning").json()["heard"]["head"]:  # it may have learnt twice
+        with page.expect_response("**/learning/heard/head"):
+            page.get_by_role("button", name="Undo").click()
     eventually(lambda: not station.stage("audio-classifier")["details"]["taught"])
     assert named_at(600) == ["Common Cuckoo"]
-    assert errors == []
 
 
 @pytest.mark.usefixtures("birdnet")

@@ -16,6 +16,8 @@ from tests.support.mqtt import Client
 from zwitscher.credentials import READER_LOGIN, SERVICE_LOGIN, load_credentials
 from zwitscher.settings import load_settings
 
+BLIND = {"ZWITSCHER_DETECTOR": "none", "ZWITSCHER_PICTURE_MODEL": "none"}
+
 
 class Station:
     def __init__(self, data, *arguments, command="up", variables=None, broker=None, run=ZWITSCHER):

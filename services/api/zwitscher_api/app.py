@@ -45,8 +45,14 @@ pages = APIRouter(include_in_schema=False)
 
 
 @pages.get("/")
-async def live_page() -> FileResponse:
-    return FileResponse(PAGE / "live.html")
+async def dashboard() -> FileResponse:
+    return FileResponse(PAGE / "index.html")
+
+
+@pages.get("/offline.js")
+async def service_worker() -> FileResponse:
+    """It may only serve what lies below its own address."""
+    return FileResponse(PAGE / "offline.js")
 
 
 @pages.get(SIGN_IN_PAGE)
