@@ -56,4 +56,4 @@ def test_it_names_most_recordings_that_it_was_not_allowed_to_learn_from(garden, 
         with Recording(shared_audio / "species" / row["file"]) as recording:
             best = np.max([garden.scores(chunk) for chunk in recording.chunks()], axis=0)
         right.append(names[best.argmax()] == row["scientific_name"])
-    assert np.mean(right) >= 0.6
+    assert np.mean(right) >= 0.75

@@ -7,6 +7,7 @@ import pytest
 from tests.support import free_port, zwitscher
 from tests.support.sound import song, write_sound
 from tests.support.stand_in import loud, without_birdnet
+from tests.support.station import Station
 from zwitscher.models.catalogue import BIRDNET_ARCHIVE
 from zwitscher_cli.station import garden
 
@@ -59,3 +60,10 @@ def test_it_is_listed_with_its_licence():
         text for text in zwitscher("models").stdout.split("\n\n") if text.startswith("garden")
     ]
     assert "CC BY-NC-SA 4.0" in entry
+
+
+def test_the_demo_names_its_cuckoo_with_nothing_downloaded(settings, tmp_path):
+    fresh = {"ZWITSCHER_MODELS": "", "ZWITSCHER_CACHE": tmp_path / "cache"}
+    with Station(settings.data, command="demo", variables=fresh) as station:
+        cuckoo = station.with_clip("Cuculus canorus")
+        assert (cuckoo["model"], cuckoo["status"]) == ("garden", "confirmed")

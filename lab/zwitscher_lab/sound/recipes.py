@@ -107,6 +107,8 @@ class Recipe:
     """Evens out the directions of the convolutions' gradients."""
     patience: int = 10
     best_by: str = "top-1"
+    keeps_best: bool = True
+    """Or else the last weights, where validation is too small to tell checkpoints apart."""
 
     @property
     def needs_teacher(self) -> bool:
@@ -142,7 +144,7 @@ RECIPES = {
         dropout=0.1,
         loss="sigmoid",
         activation="sigmoid",
-        least_precision=0.92,
+        least_precision=0.96,  # validation has fewer confusing birds than a garden
         longest_seconds=30,
         least_per_species=30,
         noise_share=0.07,
@@ -155,6 +157,7 @@ RECIPES = {
         weight_decay=0.05,
         orthogonal=True,
         best_by="cmAP",
+        keeps_best=False,
     ),
     "mobilenetv3-small": replace(
         _ZWITSCHERKASTEN,

@@ -121,7 +121,8 @@ class _School:
             run = self._run(title, phase, lessons, seed)
             network.backbone.requires_grad_(not phase.only_head)
             checkpoint = job.output / f"checkpoint-{number}-{index}.pt"
-            loss, validate = partial(self._loss, network, lessons), partial(self._validate, splits)
+            loss = partial(self._loss, network, lessons)
+            validate = partial(self._validate, splits) if recipe.keeps_best else None
             steadied = recipe.orthogonal and not phase.only_head
             with orthogonal_gradients(network) if steadied else nullcontext():
                 seconds += fit(network, loss, run, checkpoint, self._progress, validate, log)
