@@ -158,3 +158,11 @@ class TestWithOptions:
             ("lat", "fixed"),
             ("video", "fixed"),
         ]
+
+
+def test_a_stray_view_in_the_file_does_not_block_a_cameras_zones(change, settings):
+    (settings.data / "zwitscher.toml").write_text(f"[views.old]\nzones = [{TRIANGLE}]\n")
+    views = change(video=at("auto"))["views"] | {"camera": {"zones": [TRIANGLE], "masks": []}}
+    assert change(views=views)["views"] == views
+    (fault,) = change(422, views=views | {"old": {"masks": [TRIANGLE]}})["detail"]
+    assert fault["loc"] == ["body", "views", "old"]

@@ -88,7 +88,7 @@ def to_save(change: SettingsChange, settings: Settings) -> dict[str, Any]:
     faults += _half_a_location(values, settings)
     faults += _unknown_language(values, settings)
     if "views" in given and not faults:
-        faults += _unknown_cameras(values.get("views", {}), sources["video"])
+        faults += _unknown_cameras(values.get("views", {}), settings, sources["video"])
     if faults:
         raise RequestValidationError(faults)
     return {name: _plain(value) for name, value in values.items()}
@@ -134,12 +134,15 @@ def _unknown_language(values: dict[str, Any], settings: Settings) -> list[Fault]
     return [_fault(f"There are species names only in: {', '.join(known)}.", "language")]
 
 
-def _unknown_cameras(views: dict[str, View], cameras: Sequence[SetSource]) -> list[Fault]:
+def _unknown_cameras(
+    views: dict[str, View], settings: Settings, cameras: Sequence[SetSource]
+) -> list[Fault]:
+    """A stray view in the file may be sent back, or it would block every other camera's."""
     names = [each.source.name for each in cameras]
     return [
         _fault(f"There is no such camera.{did_you_mean(name, names)}", "views", name)
-        for name in views
-        if name not in names
+        for name, view in views.items()
+        if name not in names and view != settings.views.get(name)
     ]
 
 
