@@ -1,4 +1,5 @@
 import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from zwitscher.learning import trial
 from zwitscher.learning.fitting import Example, fit
 from zwitscher.learning.head import Head
 from zwitscher.learning.trial import try_head
+from zwitscher.messages import Embedding
 from zwitscher.observations import PERHAPS_HEARD, SURE_BY_SOUND
 from zwitscher.species import Species
 
@@ -129,3 +131,19 @@ def test_a_file_gives_the_same_head_back_or_says_why_not(tmp_path, monkeypatch):
     monkeypatch.setattr(head_file, "MOST_BYTES", 1000)
     with pytest.raises(ZwitscherError, match="more than 1,000 bytes"):
         Head.load(path)
+
+
+def test_damage_to_a_files_headers_is_reported_as_any_other(tmp_path):
+    fit("m", BACKGROUND + heard("wren", range(6), {}, {WREN: True})).save(path := tmp_path / "site")
+    whole = path.read_bytes()
+    anchors, listing = whole.index(b"anchors.npy"), whole.rindex(b"PK\1\2")
+    for at in (*range(anchors + 30, anchors + 110), *range(listing, listing + 12)):
+        path.write_bytes(bytes([*whole[:at], whole[at] ^ 65, *whole[at + 1 :]]))
+        with suppress(ZwitscherError):  # some of these bytes mean nothing
+            Head.load(path)
+
+
+def test_a_head_yields_once_its_model_has_embeddings_of_another_size():
+    head = fit("m", BACKGROUND + heard("wren", range(6), {}, {WREN: True}))
+    shorter = Embedding.of(np.ones(64), {WREN[0]: 2.0, SWAN[0]: 1.0})
+    assert head.revise(shorter) == shorter.logits

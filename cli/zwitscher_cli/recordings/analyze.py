@@ -10,9 +10,9 @@ from zwitscher.learning.head import Head
 from zwitscher.messages import Candidate
 from zwitscher.models.catalogue import GARDEN, BirdnetFiles, find_birdnet
 from zwitscher.models.description import SoundModelDescription
-from zwitscher.rules import SpeciesRule
+from zwitscher.rules import NO_RULE, Rules, SpeciesRule
 from zwitscher.settings import Settings
-from zwitscher.sound import CLIP_MARGIN_SAMPLES
+from zwitscher.sound import CLIP_MARGIN_SAMPLES, NO_SAMPLES
 from zwitscher.times import ALL_YEAR, EPOCH, week_of
 from zwitscher_audio_classifier.classifier import LEAST_CONFIDENCE, Classifier
 from zwitscher_audio_classifier.decision.listener import Listener, Moment
@@ -58,6 +58,11 @@ class Analysis:
                 f"and does not fit {description.name}."
             )
         self.classifier = Classifier(description)
+        if head and not _fits(head, self.classifier):
+            raise ZwitscherError(
+                f"{request.site_model} was learnt with another version of {description.name}, "
+                "and does not fit this one. `zwitscher learn` makes a new one."
+            )
         self._listener = Listener(self.classifier) if request.observations or head else None
         self.lead = max(self.classifier.lead, CLIP_MARGIN_SAMPLES if self._listener else 0)
         self._judge = Judge(settings) if request.gate or self._listener else None
@@ -69,7 +74,7 @@ class Analysis:
             species = [*self.classifier.species, *(head.species if head else ())]
             self._listed = read_species_list(request.species_list, species, self.names)
             if settings.location is None:  # then the list says what lives there
-                rules = dict.fromkeys(self._listed, SpeciesRule(allow="always")) | rules
+                rules = _allowing(self._listed, rules)
         self._site = Site(rules, _occurrence(settings, standing_in=standing_in), head)
 
     def work(self, piece: Piece) -> list[Candidate]:
@@ -126,6 +131,20 @@ class Analysis:
                 start, end = ((t - FILE_START).total_seconds() for t in (visit.start, visit.end))
                 names = visit.scientific_name, visit.common_name
                 yield Detection(start, end, *names, visit.confidence)
+
+
+def _fits(head: Head, classifier: Classifier) -> bool:
+    vector = classifier.outputs(NO_SAMPLES).embedding
+    return vector is not None and len(vector) == len(head.centre)
+
+
+def _allowing(names: Iterable[str], rules: Rules) -> dict[str, SpeciesRule]:
+    """The owner's `never`, new name and threshold still hold."""
+    allowed = dict(rules)
+    for name in names:
+        if not ((rule := rules.get(name, NO_RULE)).allow or rule.rename):
+            allowed[name] = rule.model_copy(update={"allow": "always"})
+    return allowed
 
 
 def _choose_model(settings: Settings, *, by_name: bool) -> tuple[SoundModelDescription, bool]:

@@ -1,13 +1,12 @@
 """A site's head: it revises a model's opinion by how much a sound or picture resembles others."""
 
 import io
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -69,8 +68,14 @@ class Head:
     def species(self) -> list[Species]:
         return [Species(each.scientific_name, each.common_name) for each in self.about.taught]
 
+    def fits(self, embedding: Embedding) -> bool:
+        """The owner's own model may change and keep its name."""
+        return len(embedding.vector) == len(self.centre)
+
     def revise(self, embedding: Embedding) -> dict[str, float]:
         """The embedding's logits. Those of species that were never reviewed stay as they are."""
+        if not self.fits(embedding):
+            return dict.fromkeys(self.taught, UNLISTED) | embedding.logits
         taught = self.about.taught
         direction = directions(vectors([embedding]), self.centre)
         likeness = kernel(direction, self._directions, self.about.sharpness)
@@ -107,15 +112,9 @@ class Head:
             head._check()
         except OSError as error:
             raise ZwitscherError(f"Cannot read {path}: {error.strerror}.") from None
-        except (
-            BadZipFile,
-            zlib.error,
-            KeyError,
-            ValueError,
-            TypeError,
-            AttributeError,
-            MemoryError,
-        ):
+        except ZwitscherError:
+            raise
+        except Exception:  # zipfile's and NumPy's errors for damage share no base class
             raise ZwitscherError(
                 f"{path} is not a site model of this release's `zwitscher learn`, or is damaged."
             ) from None

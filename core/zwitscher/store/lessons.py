@@ -32,8 +32,12 @@ def latest_lessons(db: sa.Connection) -> dict[Sense, datetime]:
 def examples_for(db: sa.Connection, sense: Sense) -> tuple[str, list[Example]]:
     """With the name of their model, which is that of the latest embedding."""
     of_sense = _EXAMPLES.where(events.c.modality == sense).order_by(embeddings.c.id.desc())
-    model = db.scalar(of_sense.with_only_columns(events.c.model).limit(1)) or ""
-    of_model = of_sense.where(events.c.model == model)
+    size = sa.func.length(embeddings.c.vector)  # the owner's own model may change and keep its name
+    newest = db.execute(of_sense.with_only_columns(events.c.model, size).limit(1)).first()
+    if newest is None:
+        return "", []
+    model, dimensions = newest
+    of_model = of_sense.where(events.c.model == model, size == dimensions)
     verdicts: dict[str, dict[Species, bool]] = defaultdict(dict)
     for lesson in db.execute(sa.select(lessons).join(events).where(events.c.model == model)):
         species = Species(lesson.scientific_name, lesson.common_name)

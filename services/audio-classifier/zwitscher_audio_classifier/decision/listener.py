@@ -75,7 +75,8 @@ class Listener:
     def _hearing(self, looks: Looks, site: Site, moment: Moment) -> Hearing:
         impression = self.ear.impression(looks, moment.gate_score)
         guesses = _by_name(impression.guesses, site)
-        if (embedding := _embedding(impression, guesses)) and site.head:
+        embedding = _embedding(impression, guesses)
+        if embedding and site.head and site.head.fits(embedding):
             revised = site.head.revise(embedding)
             for name, taught in site.head.taught.items():
                 unheard = Guess(Species(name, taught.common_name), name, 0.0, 0.0, ())
