@@ -1,5 +1,5 @@
 import tempfile
-from datetime import timedelta
+from datetime import UTC, timedelta
 from pathlib import Path
 
 import pytest
@@ -7,12 +7,13 @@ from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
+from tests.support.edits import delete
 from tests.support.learning import stored, verdict_on
 from tests.support.ledger import clip_of, open_ledger, record
-from tests.support.sightings import seen
+from tests.support.sightings import photo_of, seen
 from tests.support.sound import DAWN, event
 from zwitscher.errors import ZwitscherError
-from zwitscher.messages import Candidate, Rescored, Review
+from zwitscher.messages import Candidate, Embedding, Rescored, Review
 from zwitscher.species import RangeTable, Species
 from zwitscher.store.database import open_database
 from zwitscher.store.lessons import examples_for
@@ -21,6 +22,7 @@ from zwitscher_fusion import waiting
 
 EVENING = DAWN + timedelta(hours=12)
 TIT, ROBIN = Species("Parus major", "Great Tit"), Species("Erithacus rubecula", "European Robin")
+WREN = Species("Troglodytes troglodytes", "Eurasian Wren")
 
 
 def lessons(folder):
@@ -83,6 +85,64 @@ def test_a_later_review_replaces_what_an_earlier_one_taught(books, tmp_path):
     verdict_on(books, observation, "confirmed", ROBIN)
     assert verdict_on(books, observation, "confirmed", TIT).scientific_name == TIT[0]
     assert lessons(tmp_path) == [{TIT: True, ROBIN: False}]
+
+
+def test_a_renaming_teaches_about_the_clip_that_was_shown(books, tmp_path):
+    stored(books, event(0, 0.9, ROBIN[0], common=ROBIN[1]))
+    both = verdict_on(books, stored(books, event(6, 0.99)), "confirmed", ROBIN)
+    verdict_on(books, both, "confirmed", WREN)
+    assert [each.get(WREN) for each in lessons(tmp_path)] == [True, True]
+
+
+def test_a_class_of_the_owners_is_one_in_any_case_and_counts_in_any_script(books, tmp_path):
+    for second, name in enumerate(["Лягушка A", "Лягушка a"]):
+        verdict_on(books, stored(books, event(100 * second)), "confirmed", Species(name, name))
+    assert {each[0] for one in lessons(tmp_path) for each in one} == {TIT[0], "Лягушка A"}
+    assert [each.visits for each in books[1].counts.day(DAWN.date(), UTC)[1]] == [2]
+
+
+def test_a_model_that_changed_its_embeddings_size_learns_from_the_new_ones(books, tmp_path):
+    verdict_on(books, stored(books, event(0)), "confirmed")
+    clip = clip_of(event(100)).model_copy(update={"embedding": Embedding(vector=b"ab", logits={})})
+    record(books, clip.event)
+    books[0].record_media(clip, "new")
+    with open_database(tmp_path / "zwitscher.db", writer=False).connect() as db:
+        assert [each.embedding for each in examples_for(db, "heard")[1]] == [clip.embedding]
+
+
+def test_what_birdnet_overruled_is_not_asked_about(books):
+    ledger, history = books
+    stored(books, heard := event(0, 0.5, stand_in=True))
+    address = {"station": "garden", "source": "fusion", "request_id": "0" * 20}
+    nothing = Rescored(**address, model="BirdNET", candidates=[], range_filtered=True)
+    ledger.record_rescoring(heard.id, nothing, EVENING)
+    assert history.unreviewed() == []
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_another_birds_rescoring_brings_back_nothing_deleted_or_renamed(books, renamed):
+    ledger, history = books
+    tit = event(0).candidates
+    stored(
+        books, duet := event(0, candidates=tit + event(0, 0.2, WREN[0]).candidates, stand_in=True)
+    )
+    (visit,) = history.find(Search(), 9)
+    verdict_on(books, visit, "confirmed", ROBIN) if renamed else delete(books, visit)
+    address = {"station": "garden", "source": "fusion", "request_id": "0" * 20}
+    opinion = Rescored(**address, model="BirdNET", candidates=tit, range_filtered=True)
+    ledger.record_rescoring(duet.id, opinion, EVENING)
+    assert history.find(Search(species=TIT[0]), 9) == []
+
+
+def test_the_photo_of_what_proved_to_be_no_bird_goes(books):
+    ledger, _ = books
+    for name in ("leaf", "bird"):
+        record(books, track := seen(0, {name: 0.9}, track=name))
+        ledger.record_media(photo_of(track), name)
+    record(books, seen(0, {}, track="leaf", revision=1, bird=0.01))
+    assert ledger.drop_surplus(DAWN) == []
+    assert (ledger.drop_surplus(EVENING), ledger.drop_surplus(EVENING)) == (["leaf"], [])
+    assert record(books, seen(0, {"leaf": 0.9}, track="leaf")) == []
 
 
 def test_a_review_that_comes_twice_counts_once(books):

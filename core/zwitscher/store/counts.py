@@ -64,7 +64,7 @@ class Counts:
         ]
         new_year, species = midnight(date(day.year, 1, 1), zone), []
         for row in sorted(rows, key=lambda row: row["first"]):
-            by_hour, previous = visits[row["scientific_name"].lower()].tolist(), row["previous"]
+            by_hour, previous = visits[_nocase(row["scientific_name"])].tolist(), row["previous"]
             named = row["scientific_name"] != UNIDENTIFIED.scientific_name
             species.append(
                 SpeciesOfDay(
@@ -88,7 +88,7 @@ class Counts:
             by_species, effort = _sums(db, query, edges), _attention(db, edges)
         none = np.zeros(len(days), np.int32)
         visits = sum(by_species.values(), none).tolist()
-        by_species.pop(UNIDENTIFIED.scientific_name.lower(), None)
+        by_species.pop(_nocase(UNIDENTIFIED.scientific_name), None)
         species = sum((each > 0 for each in by_species.values()), none).tolist()
         return [
             CalendarDay(date=day, visits=visits[at], species=species[at], **effort[at])
@@ -161,16 +161,21 @@ def _sums(
     """For each key that has any, in lower case: the sum between each edge and the next."""
     weeks, week = quarters.weeks_of(range(edges[0], edges[-1])), strips.selected_columns.week
     rows = db.execute(strips.where(week.between(weeks.start, weeks.stop - 1)).order_by(week)).all()
-    keys = {key: at for at, key in enumerate({key.lower() for _, key, _ in rows})}
+    keys = {key: at for at, key in enumerate({_nocase(key) for _, key, _ in rows})}
     sums, all_edges = np.zeros((len(keys), len(edges) - 1), np.int32), np.array(edges)
     for number, of_week in groupby(rows, lambda row: row[0]):
         _, names, texts = zip(*of_week, strict=True)
         cuts = (all_edges - number * IN_A_WEEK).clip(0, IN_A_WEEK)
         if len(spans := np.flatnonzero(np.diff(cuts))):
             parts = np.add.reduceat(quarters.decode(texts)[:, : cuts[-1]], cuts[spans], 1, np.int32)
-            places = np.array([keys[name.lower()] for name in names])
+            places = np.array([keys[_nocase(name)] for name in names])
             np.add.at(sums, (places[:, None], spans), parts)
     return {key: sums[at] for key, at in keys.items() if sums[at].any()}
+
+
+def _nocase(name: str) -> str:
+    """In lower case as SQLite has it, which knows only that of ASCII."""
+    return name.encode().lower().decode()
 
 
 def _folded(

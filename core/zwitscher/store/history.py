@@ -127,7 +127,9 @@ class History:
         """Those that are over, and have a clip or photo to go by."""
         column = observations.c
         shown = (column.clip == STORED) | (column.photo == STORED)
-        doubtful = self._observations(observations.select().where(shown, sa.text(DOUBTFUL)))
+        # One that BirdNET overruled keeps its clip, but has no evidence left to take a verdict.
+        waiting = observations.select().where(shown, sa.text(DOUBTFUL), column.evidence_count > 0)
+        doubtful = self._observations(waiting)
         search = Search(verdict="none", has_media=True)
         return [each for each in doubtful + self.find(search, CONFIRMED_ASKED_ABOUT) if each.closed]
 

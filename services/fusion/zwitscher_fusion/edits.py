@@ -6,6 +6,7 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Deletion, Edit
 from zwitscher.store.schema import events, evidence, lessons, observations, reviews
 from zwitscher_fusion.grouping import Grouping
+from zwitscher_fusion.reviews import cancel_rescoring
 from zwitscher_fusion.waiting import drop_if_unused
 
 
@@ -26,6 +27,7 @@ def apply_deletion(db: sa.Connection, grouping: Grouping, deletion: Deletion) ->
     """Returns the paths of the files that nothing needs any more."""
     if (row := grouping.surviving(deletion.observation_id)) is None:
         return []
+    cancel_rescoring(db, row["id"])
     own = {"observation_id": row["id"]}
     db.execute(reviews.delete().filter_by(**own))
     event_ids = db.scalars(evidence.delete().filter_by(**own).returning(evidence.c.event_id)).all()

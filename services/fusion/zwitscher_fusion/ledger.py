@@ -32,7 +32,7 @@ from zwitscher_fusion.grouping import Grouping
 from zwitscher_fusion.naming import in_range, name_track
 from zwitscher_fusion.reviews import apply_review, here_lately
 from zwitscher_fusion.visits import sound_grounds
-from zwitscher_fusion.waiting import drop_surplus
+from zwitscher_fusion.waiting import drop_strays, drop_surplus
 
 
 class Ledger:
@@ -129,7 +129,7 @@ class Ledger:
 
     def drop_surplus(self, today: datetime) -> list[str]:
         with self._engine.begin() as db:
-            return drop_surplus(db, today)
+            return drop_surplus(db, today) + drop_strays(db, today)
 
     def clips_to_rescore(self) -> int:
         with self._engine.begin() as db:

@@ -10,7 +10,15 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Review
 from zwitscher.species import NO_BIRD, UNIDENTIFIED, Species
 from zwitscher.store.history import MEDIA_KINDS, best_media
-from zwitscher.store.schema import embeddings, events, evidence, lessons, observations, reviews
+from zwitscher.store.schema import (
+    embeddings,
+    events,
+    evidence,
+    lessons,
+    observations,
+    rescorings,
+    reviews,
+)
 from zwitscher_fusion.grouping import Grouping
 
 LATELY = timedelta(days=14)
@@ -22,7 +30,8 @@ def apply_review(db: sa.Connection, grouping: Grouping, review: Review) -> str:
         return str(done)
     row = _surviving(grouping, review.observation_id)
     named = Species(row["scientific_name"], row["common_name"])
-    renamed = review.species if review.species and review.species[0] != named[0] else None
+    meant = _as_spelt_before(db, review.species) if review.species else named
+    renamed = meant if meant[0] != named[0] else None
     entry = {"id": review.request_id, "observation_id": row["id"], "time": review.time}
     db.execute(reviews.insert(), entry | {"verdict": review.verdict, "scientific_name": named[0]})
     verdicts = {named: review.verdict == "confirmed" and not renamed}
@@ -30,12 +39,19 @@ def apply_review(db: sa.Connection, grouping: Grouping, review: Review) -> str:
         verdicts = {Species(NO_BIRD, NO_BIRD): review.verdict == "rejected"}
     if renamed:
         verdicts[renamed] = True
-        # Its scores were for another species.
+    _teach(db, row, verdicts, review.time)  # first, since the roles decide what is shown
+    if renamed:  # its scores were for another species
         counting = evidence.update().filter_by(observation_id=row["id"], role="counts")
         db.execute(counting, {"role": "extends"})
-    _teach(db, row, verdicts, review.time)
+        cancel_rescoring(db, row["id"])
     grouping.judge(row, review.verdict, renamed)
     return str(_surviving(grouping, row["id"])["id"])
+
+
+def cancel_rescoring(db: sa.Connection, observation_id: str) -> None:
+    """Or BirdNET, asked about another bird in its clips, might name the same species anew."""
+    own = sa.select(evidence.c.event_id).filter_by(observation_id=observation_id)
+    db.execute(rescorings.delete().where(rescorings.c.event_id.in_(own)))
 
 
 def here_lately(db: sa.Connection, station: str, today: datetime) -> frozenset[str]:
@@ -53,6 +69,14 @@ def _surviving(grouping: Grouping, observation_id: str) -> RowMapping:
     if (row := grouping.surviving(observation_id)) and row["evidence_count"]:
         return row
     raise ZwitscherError("The observation is gone, or has lost all its evidence to others.")
+
+
+def _as_spelt_before(db: sa.Connection, species: Species) -> Species:
+    """Visits take `frog` and `Frog` for one class, so a head must not learn two."""
+    column = observations.c
+    query = sa.select(column.scientific_name, column.common_name).limit(1)
+    known = db.execute(query.filter_by(scientific_name=species.scientific_name)).first()
+    return Species(*known) if known and known[0] != species.scientific_name else species
 
 
 def _teach(

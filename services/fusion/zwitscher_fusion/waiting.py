@@ -21,6 +21,8 @@ MOST_WAITING = 500
 DROPPED_AT_ONCE = 200
 # Until then its clip may still come, and a page may yet have to learn that it was retracted.
 GRACE = timedelta(minutes=5)
+# So far back, photos that no observation shows are looked for.
+SWEPT = timedelta(days=1)
 
 
 def drop_surplus(db: sa.Connection, today: datetime) -> list[str]:
@@ -29,7 +31,7 @@ def drop_surplus(db: sa.Connection, today: datetime) -> list[str]:
     Those with nothing to review go first, and then the oldest of the most numerous species.
     """
     column = observations.c
-    reviewable = column.clip.is_(STORED) | column.photo.is_(STORED)
+    reviewable = (column.clip.is_(STORED) | column.photo.is_(STORED)) & (column.evidence_count > 0)
     turn = sa.func.row_number().over(
         partition_by=column.scientific_name, order_by=(reviewable.desc(), column.start.desc())
     )
@@ -50,6 +52,20 @@ def drop_surplus(db: sa.Connection, today: datetime) -> list[str]:
             db.execute(observations.delete().where(column.id.in_(family)))
             paths += [path for each in set(event_ids) for path in drop_if_unused(db, each)]
     return paths
+
+
+def drop_strays(db: sa.Connection, today: datetime) -> list[str]:
+    """Returns the paths of the photos of tracks that proved to be no bird.
+
+    The tracks stay, so that the redelivery of an earlier revision changes nothing.
+    """
+    strays = sa.select(events.c.id).filter_by(modality="seen")
+    strays = strays.where(events.c.end.between(today - SWEPT, today - GRACE))
+    for table in (evidence, lessons):
+        strays = strays.where(~sa.exists().where(table.c.event_id == events.c.id))
+    db.execute(embeddings.delete().where(embeddings.c.event_id.in_(strays)))
+    photos = media.delete().where(media.c.event_id.in_(strays), media.c.path.is_not(None))
+    return list(db.scalars(photos.returning(media.c.path)))
 
 
 def _with_those_merged_into(db: sa.Connection, observation_id: str) -> dict[str, int]:
