@@ -99,7 +99,10 @@ def test_a_visit_gets_a_clip_at_first_and_whenever_it_is_clearly_better():
         100,
     ]
     chooser.was_withheld(event(100, 0.3))
-    assert chooser.wants(event(103, 0.26))
+    assert not chooser.wants(event(103, 0.26))
+    assert chooser.wants(event(106, 0.5))
+    chooser.was_withheld(event(106, 0.5))
+    assert chooser.wants(event(109, 0.45))
 
 
 def test_a_faint_clip_is_made_audible(classifier, tmp_path):

@@ -50,7 +50,7 @@ class ClipChooser:
         return wanted
 
     def was_withheld(self, event: SpeciesEvent) -> None:
-        """Its birds get another chance, with their next window."""
+        """Its birds get another chance. Not faint ones, which may be the speech itself."""
         for candidate in event.candidates:
             self._clipped.pop(candidate.scientific_name, None)
 
@@ -107,15 +107,22 @@ class ClipMaker:
         return SpeechCheck()
 
     def make(self, cut: Cut, classifier: Classifier) -> Clip:
-        """The check hears the clip as loud as a listener will. If it fails, nothing is kept."""
+        sound, withheld = self.checked(cut.samples, classifier)
+        return cut.clip(sound=sound, withheld=withheld)
+
+    def checked(self, samples: Samples, classifier: Classifier) -> tuple[bytes, Withheld | None]:
+        """The encoded sound, or nothing and why.
+
+        The check hears it as loud as a listener will. If the check fails, nothing is kept.
+        """
         try:
-            samples = audible(cut.samples)
+            samples = audible(samples)
             if self._speech.hears_speech(samples, classifier):
-                return cut.clip(withheld="speech")
-            return cut.clip(sound=encode_opus(samples))
+                return b"", "speech"
+            return encode_opus(samples), None
         except Exception:
             log.exception("A clip could not be checked for speech, and was not stored")
-            return cut.clip(withheld="unchecked")
+            return b"", "unchecked"
 
 
 def audible(samples: Samples) -> Samples:

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from zwitscher.errors import ZwitscherError
-from zwitscher.messages import Candidate, GatedChunk
 from zwitscher.messages.uploads import (
     Checked,
     ClipWanted,
@@ -23,7 +21,7 @@ from zwitscher.settings import Location
 from zwitscher.sound import CLIP_MARGIN_SAMPLES, SAMPLE_RATE
 from zwitscher.times import week_of
 from zwitscher.whereabouts import rules_at
-from zwitscher_audio_classifier.clips import ClipMaker, Cut
+from zwitscher_audio_classifier.clips import ClipMaker
 from zwitscher_audio_classifier.decision.listener import Listener, Moment
 from zwitscher_audio_classifier.decision.site import Site
 from zwitscher_audio_classifier.occurrence import Occurrence
@@ -72,21 +70,8 @@ class UploadedSounds:
     def clip(self, request: ClipWanted) -> Checked:
         if not self._service.settings.keep_audio:
             return Checked(**request.return_address(), withheld="switched_off")
-        classifier, samples = self._listener().classifier, request.samples
-        origin = request.station, request.source, request.time, request.time
-        bird = Candidate(label=request.species[0], **request.species._asdict(), confidence=1)
-        event = classifier.event(*origin, [bird], range_filtered=False)
-        # A cut takes only its time from its chunk.
-        blank: dict[str, Any] = {
-            "run": "upload",
-            "sequence": 0,
-            "seconds": 1,
-            "score": 0,
-            "level_db": 0,
-        }
-        chunk = GatedChunk(**request.return_address(), **blank, time=request.time, bird=False)
-        clip = self._maker.make(Cut(event, chunk, samples, None), classifier)
-        return Checked(**request.return_address(), withheld=clip.withheld, media=clip.media)
+        sound, withheld = self._maker.checked(request.samples, self._listener().classifier)
+        return Checked(**request.return_address(), withheld=withheld, media=sound)
 
     def _listener(self) -> Listener:
         if (listener := self._models.listener) is None or self._models.awaited:
