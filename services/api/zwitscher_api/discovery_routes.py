@@ -8,7 +8,6 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
-from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Request, content_id
 from zwitscher.messages.uploads import (
     ChangeDiscovery,
@@ -28,10 +27,10 @@ from zwitscher.messages.uploads import (
 from zwitscher.sound import CHUNK_SECONDS, CLIP_MARGIN_SAMPLES, SAMPLE_RATE
 from zwitscher.species import UNIDENTIFIED, Species
 from zwitscher.store.discoveries import Discovery
-from zwitscher.taxonomy import species_or_own_class
 from zwitscher.times import from_milliseconds, to_milliseconds
 from zwitscher_api.context import Context, Station
 from zwitscher_api.identify_routes import PHOTO_PATIENCE_SECONDS, Coordinates, origin
+from zwitscher_api.review_routes import species_named
 from zwitscher_api.uploads import Identified
 
 router = APIRouter()
@@ -177,13 +176,7 @@ def _changed(station: Context, discovery_id: str, changes: Changes) -> Entry:
 def _species(station: Context, name: str, offered: tuple[Finding, ...] = ()) -> Species:
     """What a model offered is taken as it spells it, even if the tables do not know it."""
     known = {each.scientific_name: each.common_name for each in offered} | dict([UNIDENTIFIED])
-    if name in known:
-        return Species(name, known[name])
-    try:
-        return species_or_own_class(name, station.history.common_names())
-    except ZwitscherError as error:
-        fault = {"loc": ["body", "species"], "msg": str(error), "type": "value_error"}
-        raise HTTPException(422, [fault]) from None
+    return Species(name, known[name]) if name in known else species_named(station, name)
 
 
 async def _checked(

@@ -1,14 +1,15 @@
 """Starring, annotating and deleting an observation. Fusion does it, and acknowledges."""
 
 import asyncio
+from concurrent.futures import Future
 from typing import Any
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
-from zwitscher.messages import LONGEST_NOTE, Deletion, Edit, Edited
+from zwitscher.messages import LONGEST_NOTE, Deletion, Edit
 from zwitscher.observations import Observation
-from zwitscher.requests import RefusedError, UnavailableError
+from zwitscher.requests import AnyReply, RefusedError, UnavailableError
 from zwitscher_api.context import Context, Station
 from zwitscher_api.observation_routes import NOT_FOUND, surviving
 
@@ -40,26 +41,27 @@ class Changes(BaseModel):
 async def edit_observation(station: Station, observation_id: str, changes: Changes) -> Observation:
     """Set its star or its note."""
     note = (changes.note or "") if "note" in changes.model_fields_set else None
-    edit = Edit(**await _address(station, observation_id), starred=changes.starred, note=note)
-    reply = await _acknowledged(station, edit)
+    edit = Edit(**await address(station, observation_id), starred=changes.starred, note=note)
+    reply = await acknowledged(station.edit(edit))
     return await asyncio.to_thread(surviving, station.history, reply.observation_id)
 
 
 @router.delete("/observations/{observation_id}", status_code=204, responses=FAULTS)
 async def delete_observation(station: Station, observation_id: str) -> None:
     """Remove its evidence, its media and what it taught. It stays, with the status `deleted`."""
-    await _acknowledged(station, Deletion(**await _address(station, observation_id)))
+    await acknowledged(station.edit(Deletion(**await address(station, observation_id))))
 
 
-async def _address(station: Context, observation_id: str) -> dict[str, Any]:
+async def address(station: Context, observation_id: str) -> dict[str, Any]:
+    """The fields of every command about an observation."""
     observation = await asyncio.to_thread(surviving, station.history, observation_id)
     sender = {"station": station.settings().station, "source": "api"}
     return sender | {"observation_id": observation.id}
 
 
-async def _acknowledged(station: Context, command: Edit | Deletion) -> Edited:
+async def acknowledged(reply: Future[AnyReply]) -> AnyReply:
     try:
-        return await asyncio.wrap_future(station.edit(command))
+        return await asyncio.wrap_future(reply)
     except RefusedError as error:
         raise HTTPException(409, str(error)) from None
     except UnavailableError as error:

@@ -11,21 +11,19 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.learning.asking import most_instructive
 from zwitscher.learning.head import Taught
 from zwitscher.learning.shelf import SUBJECTS, Attempt, Shelf
-from zwitscher.messages import Review, Reviewed, Sense, Verdict
+from zwitscher.messages import Review, Sense, Verdict
 from zwitscher.observations import Observation
-from zwitscher.requests import RefusedError, UnavailableError
 from zwitscher.species import Species
 from zwitscher.taxonomy import species_or_own_class
 from zwitscher_api.context import Context, Station
+from zwitscher_api.edit_routes import FAULTS, acknowledged, address
 from zwitscher_api.observation_routes import NOT_FOUND, surviving
 
 router = APIRouter()
 
 Limit = Annotated[int, Query(ge=1, le=100)]
-FAULTS: dict[int | str, dict[str, Any]] = {
-    **NOT_FOUND,
-    409: {"description": "Others have taken over all its evidence."},
-    503: {"description": "Fusion did not acknowledge it. Sending it again does no harm."},
+EMPTIED: dict[int | str, dict[str, Any]] = {
+    409: {"description": "Others have taken over all its evidence."}
 }
 
 
@@ -69,17 +67,13 @@ class Learnt(BaseModel):
     attempt: Attempt | None = Field(description="The latest try at a better head.")
 
 
-@router.put("/observations/{observation_id}/review", responses=FAULTS)
+@router.put("/observations/{observation_id}/review", responses=FAULTS | EMPTIED)
 async def review(station: Station, observation_id: str, judgement: Judgement) -> Observation:
     """Confirm, reject or rename it. A later review replaces an earlier one."""
-    request = await asyncio.to_thread(_request, station, observation_id, judgement)
-    try:
-        reply: Reviewed = await asyncio.wrap_future(station.review(request))
-    except RefusedError as error:
-        raise HTTPException(409, str(error)) from None
-    except UnavailableError as error:
-        detail = f"The review may not be stored. {error}"
-        raise HTTPException(503, detail, {"Retry-After": "5"}) from None
+    about, name = await address(station, observation_id), judgement.species
+    species = await asyncio.to_thread(species_named, station, name) if name else None
+    request = Review(**about, verdict=judgement.verdict, species=species)
+    reply = await acknowledged(station.review(request))
     return await asyncio.to_thread(surviving, station.history, reply.observation_id)
 
 
@@ -119,17 +113,7 @@ def undo_learning(station: Station, modality: Sense) -> Learnt:
     return _learnt(shelf)
 
 
-def _request(station: Context, observation_id: str, judgement: Judgement) -> Review:
-    return Review(
-        station=station.settings().station,
-        source="api",
-        observation_id=surviving(station.history, observation_id).id,
-        verdict=judgement.verdict,
-        species=_species(station, judgement.species) if judgement.species else None,
-    )
-
-
-def _species(station: Context, name: str) -> Species:
+def species_named(station: Context, name: str) -> Species:
     try:
         return species_or_own_class(name, station.history.common_names())
     except ZwitscherError as error:
