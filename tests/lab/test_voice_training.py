@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,9 +12,11 @@ from zwitscher_cli.station import garden
 from zwitscher_lab.corpus import Split
 from zwitscher_lab.voice.features import SPECTROGRAM, mel_power, short_spectra
 from zwitscher_lab.voice.intelligibility import gain_for, intelligibility
+from zwitscher_lab.voice.lessons import HARD_CASES
 from zwitscher_lab.voice.scenes import SIZE, Stage
 from zwitscher_lab.voice.sounds import Shelves, load, read_voices
 from zwitscher_lab.voice.train import read_recordings, train_voice
+from zwitscher_lab.voice.whisper import whispered
 
 PEOPLE = 16
 
@@ -54,7 +57,7 @@ def test_training_gives_a_network_that_the_station_can_run_and_its_papers(data, 
     network = UnderBirds(tmp_path / "voice.onnx")
     assert 0 < network.threshold < 1
     assert 0 <= network.score(np.zeros(RATE, "f4")) <= 1
-    assert "1 steps" in (tmp_path / "MODEL_CARD.md").read_text()
+    assert "1 + 1 steps" in (tmp_path / "MODEL_CARD.md").read_text()
     credits = (tmp_path / "CREDITS.csv").read_text()
     assert "voices,person0" in credits
     assert "Strictly" not in credits
@@ -63,7 +66,8 @@ def test_training_gives_a_network_that_the_station_can_run_and_its_papers(data, 
 
 def test_only_the_first_half_of_the_scenes_is_marked_as_speech(data):
     torch.manual_seed(0)
-    scenes = Stage(Shelves(load(read_recordings(data, data / "voices"))), 0.3).draw()
+    shelves = Shelves(load(read_recordings(data, data / "voices")))
+    scenes = Stage(shelves, replace(HARD_CASES, faintest=0.3)).draw()
     assert scenes.mel.isfinite().all()
     assert scenes.heard[: SIZE // 2].any(dim=1).float().mean() > 0.8
     assert not scenes.spoken[SIZE // 2 :].any()
@@ -100,3 +104,14 @@ def test_a_sound_hides_only_the_bands_that_it_is_in():
     assert intelligibility(voice, whistle) > 0.9
     gain = gain_for(voice, whistle, torch.tensor([0.3]))
     assert intelligibility(voice * gain, whistle) == pytest.approx(0.3, abs=0.03)
+
+
+def test_a_whisper_keeps_the_rhythm_of_a_voice_and_loses_its_pitch():
+    torch.manual_seed(0)
+    period = RATE // 100
+    voice = (torch.arange(RATE) % period / period - 0.5) * (torch.arange(RATE) < RATE // 2)
+    whisper = whispered(voice)
+    assert whisper[: RATE // 2].norm() > 0.8 * voice.norm()
+    assert whisper[-RATE // 3 :].norm() < 0.01 * voice.norm()
+    assert torch.cosine_similarity(whisper[period:], whisper[:-period], dim=0) < 0.3
+    assert not whispered(torch.zeros(RATE)).any()

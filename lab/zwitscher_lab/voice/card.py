@@ -21,7 +21,7 @@ not store them. It recognises neither words nor speakers.
 | File | `{model}`, {kilobytes:.0f} kB |
 | Input | `samples`: float32 [1, 96000], mono, 16 kHz, at any gain |
 | Output | `speech`: a score from 0 to 1. Withhold the clip at {threshold} or more |
-| Training | `zwitscher train voice`: {steps} steps and a revision of its mistakes, seed {seed} |
+| Training | `zwitscher train voice`: {steps} steps, seed {seed} |
 | Labels | Known from mixing; the recordings of birds and noise are taken to hold no speech |
 | Accuracy and limits | `docs/speech.md` |
 
@@ -43,14 +43,14 @@ or which state no licence, were used. Their terms have not been confirmed at the
 """
 
 
-def write_card(model: Path, run: Run, used: Sequence[Recording]) -> None:
+def write_card(model: Path, runs: Sequence[Run], used: Sequence[Recording]) -> None:
     licences = Counter((each.folder, each.licence or NOT_STATED) for each in used)
     card = CARD.format(
         model=model.name,
         kilobytes=model.stat().st_size / 1000,
         threshold=UnderBirds(model).threshold,
-        steps=run.steps,
-        seed=run.seed,
+        steps=" + ".join(str(run.steps) for run in runs),
+        seed=runs[0].seed,
         licences=table(
             ("Folder", "Licence as given with the data", "Recordings"),
             ((*kind, count) for kind, count in sorted(licences.items())),

@@ -11,12 +11,11 @@ from zwitscher_lab.voice.network import VoiceNetwork, speech_scores
 from zwitscher_lab.voice.sounds import VOICES, Shelf, Sound
 
 PIECE_SAMPLES = 3 * RATE
-WORST_SHARE = 0.06
 BATCH_SIZE = 32
 
 
-def find_mistakes(network: VoiceNetwork, sounds: Sequence[Sound]) -> Shelf:
-    """The pieces of birds and noise with the highest scores for speech."""
+def find_mistakes(network: VoiceNetwork, sounds: Sequence[Sound], share: float) -> Shelf:
+    """That share of the pieces of birds and noise which has the highest scores for speech."""
     pieces = [
         Sound(sound.recording, sound.samples[start : start + PIECE_SAMPLES])
         for sound in sounds
@@ -32,5 +31,5 @@ def find_mistakes(network: VoiceNetwork, sounds: Sequence[Sound]) -> Shelf:
         mel = mel_power(short_spectra(waves))
         with torch.no_grad(), fast_precision():
             scores.append(speech_scores(*network(mel)))
-    worst = torch.cat(scores).topk(max(1, round(WORST_SHARE * len(pieces)))).indices
+    worst = torch.cat(scores).topk(max(1, round(share * len(pieces)))).indices
     return Shelf([pieces[index] for index in worst.tolist()])

@@ -8,6 +8,7 @@ sum of powers is smoother than a real mixture, and a network would notice.
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -17,16 +18,16 @@ from zwitscher_audio_classifier.speech.under_birds import RATE
 from zwitscher_lab.effects import TINY, from_decibels, uniform
 from zwitscher_lab.voice.features import mel_power, short_spectra
 from zwitscher_lab.voice.intelligibility import gain_for, spoken_frames
+from zwitscher_lab.voice.lessons import Lesson
 from zwitscher_lab.voice.places import places
 from zwitscher_lab.voice.sounds import Shelf, Shelves
+from zwitscher_lab.voice.whisper import whispered
 
 SAMPLES = 40 * 1024  # 2.56 s
 SIZE = 32
 PLACES = 800
-ONE_WORD_SHARE = 0.25
 WORD_SECONDS = (0.35, 0.9)
 SHORTENED_SHARE = 0.12
-OVERDRIVEN_SHARE = 0.15
 # Making a batch of sounds costs as much as learning from it, so each plays in several scenes.
 KEPT_BATCHES = 48
 RENEWED_SHARE = 0.2
@@ -59,17 +60,17 @@ class _Store:
 class Stage:
     """With `mistakes`, those make up a quarter of the surroundings and some of the guests."""
 
-    def __init__(self, shelves: Shelves, faintest: float, mistakes: Shelf | None = None) -> None:
-        self._shelves, self._faintest, self._mistakes = shelves, faintest, mistakes
+    def __init__(self, shelves: Shelves, lesson: Lesson, mistakes: Shelf | None = None) -> None:
+        self._shelves, self._lesson, self._mistakes = shelves, lesson, mistakes
         self._near = places(PLACES, SAMPLES, echo=0.25, muffled=0.08, tinny=0.2)
-        self._far = places(PLACES, SAMPLES, echo=0.55, muffled=0.3, tinny=0.3)
+        self._far = places(PLACES, SAMPLES, echo=0.55, muffled=0.3, tinny=lesson.tinny)
         self._stores = _Store(self._surroundings), _Store(self._guests)
 
     def draw(self) -> Scenes:
         order = torch.randperm(SIZE)
         around, around_mel = (each.index_select(0, order) for each in self._stores[0].draw())
         guests, guest_mel = self._stores[1].draw()
-        wanted = self._faintest + 0.8 * torch.rand(SIZE) ** 2
+        wanted = self._lesson.faintest + 0.8 * torch.rand(SIZE) ** 2
         gain = gain_for(guest_mel[:, :, ::3], around_mel[:, :, ::3], wanted)[:, None, None]
         gain[SIZE // 2 :] *= uniform(0, 1, SIZE // 2) > 0.2  # some birds get no guest
         sounding = _sounding(around_mel.shape[2])[:, None]
@@ -105,25 +106,18 @@ class Stage:
 
     def _guests(self) -> Tensor:
         shelves, eighth = self._shelves, SIZE // 8
+        once = partial(_utterance, self._lesson)
         spectra = [
-            _spectra(shelves.voices, 3 * eighth, -0.22, 0.18, once=True),
-            _spectra(shelves.voices, eighth, 0, 0.5, once=True),
-            _spectra(shelves.voice_like, eighth, -0.6, 0.4, once=True),
+            _spectra(shelves.voices, 3 * eighth, -0.22, 0.18, once),
+            _spectra(shelves.voices, eighth, 0, 0.5, once),
+            _spectra(shelves.voice_like, eighth, -0.6, 0.4, once),
             _spectra(self._mistakes, eighth, -0.3, 0.3)
             if self._mistakes
-            else _spectra(shelves.birds, eighth, -2, -0.5, once=True),
-            _spectra(shelves.noise, eighth // 2, -0.4, 0.4, once=True),
+            else _spectra(shelves.birds, eighth, -2, -0.5, once),
+            _spectra(shelves.noise, eighth // 2, -0.4, 0.4, once),
             _spectra(shelves.voice_like, eighth + eighth // 2, -0.3, 0.3),
         ]
         return _waves(torch.cat(spectra), self._far)
-
-
-def _spectra(shelf: Shelf, count: int, low: float, high: float, *, once: bool = False) -> Tensor:
-    """Retuned by `low` to `high` octaves: a longer piece's spectrum, cut off, plays faster."""
-    length = 1024 * round(SAMPLES / 1024 * 2 ** float(uniform(low, high, 1)))
-    cut = _utterance if once else _stretch
-    spectra: Tensor = torch.fft.rfft(torch.stack([cut(each, length) for each in shelf.draw(count)]))
-    return functional.pad(spectra, (0, SAMPLES // 2 + 1 - spectra.shape[1]))
 
 
 def _stretch(samples: Tensor, length: int) -> Tensor:
@@ -133,21 +127,37 @@ def _stretch(samples: Tensor, length: int) -> Tensor:
     return samples[start : start + length].float()
 
 
-def _utterance(samples: Tensor, length: int) -> Tensor:
+def _spectra(
+    shelf: Shelf,
+    count: int,
+    low: float,
+    high: float,
+    cut: Callable[[Tensor, int], Tensor] = _stretch,
+) -> Tensor:
+    """Retuned by `low` to `high` octaves: a longer piece's spectrum, cut off, plays faster."""
+    length = 1024 * round(SAMPLES / 1024 * 2 ** float(uniform(low, high, 1)))
+    spectra: Tensor = torch.fft.rfft(torch.stack([cut(each, length) for each in shelf.draw(count)]))
+    return functional.pad(spectra, (0, SAMPLES // 2 + 1 - spectra.shape[1]))
+
+
+def _utterance(lesson: Lesson, samples: Tensor, length: int) -> Tensor:
     """A phrase or a word around a loud moment, anywhere in the scene, up to its very edges."""
-    one_word = _happens(ONE_WORD_SHARE)
+    one_word = _happens(lesson.one_word)
     seconds = float(uniform(*WORD_SECONDS, 1) if one_word else uniform(1.2, 4, 1))
     size = min(round(seconds * RATE), len(samples), length)
     moments = torch.randint(len(samples), (48,))
     loud = int(moments[samples[moments].abs().argmax()])
     start = min(max(loud - size // 2, 0), len(samples) - size)
     piece = samples[start : start + size].float()
-    if _happens(OVERDRIVEN_SHARE):
+    if size > RATE // 10 and _happens(lesson.whispered):
+        piece = whispered(piece)
+    if _happens(lesson.overdriven):
         piece = torch.tanh(piece * float(uniform(1, 5, 1)))
     fade = torch.linspace(0, 1, min(RATE // 50, size // 2))
     piece[: len(fade)] *= fade
     piece[size - len(fade) :] *= fade.flip(0)
-    before = _below(length - size + 1)
+    at_edge = one_word and _happens(lesson.at_edge)
+    before = _below(2) * (length - size) if at_edge else _below(length - size + 1)
     return functional.pad(piece, (before, length - size - before))
 
 

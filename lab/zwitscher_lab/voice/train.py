@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,20 +20,18 @@ from zwitscher_lab.export import export_onnx, set_metadata
 from zwitscher_lab.papers import make_folder
 from zwitscher_lab.training import Run, check_resumable, fast_precision, fit
 from zwitscher_lab.voice.card import write_card
+from zwitscher_lab.voice.lessons import LESSONS, Lesson
 from zwitscher_lab.voice.mistakes import find_mistakes
 from zwitscher_lab.voice.network import FRAMES_PER_VERDICT, VoiceFinder, VoiceNetwork, clip_logits
-from zwitscher_lab.voice.scenes import Scenes, Stage
+from zwitscher_lab.voice.scenes import Stage
 from zwitscher_lab.voice.sounds import VOICES, Shelves, Sound, has_people, load, read_voices
 
-DEFAULT_STEPS = 13_000
-LEARNING_RATE = 3e-3
+DEFAULT_STEPS = 13_000  # of the first lesson
 WEIGHT_DECAY = 0.06
-# The intelligibility of the faintest voices: at first far too faint for words, then nearly so.
-FAINTEST, FAINTEST_IN_REVISION = 0.16, 0.22
-REVISION_SHARE = 0.14  # so many steps again, on its mistakes
 # Now and then somebody talks behind a bird. Such a scene must not teach that voices are birds.
 UNMARKED_SPEECH = 0.01
-WITHHELD_BIRDS = 0.03  # of the validation clips, which sets the threshold
+# Of the validation clips, which sets the threshold. The whole check may withhold 3%.
+WITHHELD_BIRDS = 0.025
 EXPORT_CHECKS = 8
 
 
@@ -42,7 +40,7 @@ def train_voice(
 ) -> None:
     """Write voice.onnx, MODEL_CARD.md and CREDITS.csv to the folder `output`.
 
-    An interrupted run goes on from the checkpoint in that folder, with other scenes than an
+    An interrupted run goes on from the checkpoints in that folder, with other scenes than an
     unbroken run would have met.
     """
     recordings = read_recordings(data, voices)
@@ -50,20 +48,24 @@ def train_voice(
     validation = _part(recordings, Split.VALIDATION, needs=("species",))
     make_folder(output)
     names = "\n".join(recording.path.name for recording in training)
-    run = Run(f"voice {zlib.crc32(names.encode())}", steps, seed, LEARNING_RATE, WEIGHT_DECAY)
-    checkpoint = output / "checkpoint.pt"
-    check_resumable(checkpoint, run)
+    name = f"voice {zlib.crc32(names.encode())}"
+    runs = [
+        Run(name, math.ceil(each.steps * steps), seed + number, each.learning_rate, WEIGHT_DECAY)
+        for number, each in enumerate(LESSONS)
+    ]
+    for lesson, run in zip(LESSONS, runs, strict=True):
+        check_resumable(output / f"{lesson.name}.pt", run)
 
     with Progress() as progress:
         sounds = load(progress.track(training + validation, description="Reading"))
-        network = _trained(sounds[: len(training)], run, checkpoint, progress)
+        network = _trained(sounds[: len(training)], runs, output, progress)
 
     clips = _bird_clips(sounds[len(training) :])
     model = output / "voice.onnx"
     examples = torch.from_numpy(np.stack([padded(c, PIECE_SAMPLES) for c in clips[:EXPORT_CHECKS]]))
     export_onnx(VoiceFinder(network), examples, model, input_name="samples", output_name="speech")
     _set_threshold(model, clips)
-    write_card(model, run, training + validation)
+    write_card(model, runs, training + validation)
 
 
 def read_recordings(data: Path, voices: Path) -> list[Recording]:
@@ -82,25 +84,22 @@ def _part(recordings: Sequence[Recording], split: Split, needs: Sequence[str]) -
 
 
 def _trained(
-    sounds: Sequence[Sound], run: Run, checkpoint: Path, progress: Progress
+    sounds: Sequence[Sound], runs: Sequence[Run], output: Path, progress: Progress
 ) -> VoiceNetwork:
-    torch.manual_seed(run.seed)
-    shelves = Shelves(sounds)
-    stage, network = Stage(shelves, FAINTEST), VoiceNetwork()
+    torch.manual_seed(runs[0].seed)
+    shelves, network = Shelves(sounds), VoiceNetwork()
     network.to(memory_format=torch.channels_last)
-    fit(network, lambda: _loss(network, stage.draw()), run, checkpoint, progress)
-
-    torch.manual_seed(run.seed + 1)
-    stage = Stage(shelves, FAINTEST_IN_REVISION, find_mistakes(network, sounds))
-    steps = math.ceil(REVISION_SHARE * run.steps)
-    revision = replace(run, steps=steps, seed=run.seed + 1, learning_rate=run.learning_rate / 4)
-    checkpoint = checkpoint.with_stem("revision")
-    fit(network, lambda: _loss(network, stage.draw()), revision, checkpoint, progress)
+    for lesson, run in zip(LESSONS, runs, strict=True):
+        torch.manual_seed(run.seed)
+        mistakes = find_mistakes(network, sounds, lesson.mistakes) if lesson.mistakes else None
+        next_loss = partial(_loss, network, Stage(shelves, lesson, mistakes), lesson)
+        fit(network, next_loss, run, output / f"{lesson.name}.pt", progress)
     return network
 
 
-def _loss(network: nn.Module, scenes: Scenes) -> Tensor:
+def _loss(network: nn.Module, stage: Stage, lesson: Lesson) -> Tensor:
     """The station uses only the scene's verdict. Moments and cells give far more to learn from."""
+    scenes = stage.draw()
     with fast_precision():
         logits, share_logits = network(scenes.mel)
     heard = functional.max_pool1d(scenes.heard.float(), FRAMES_PER_VERDICT, ceil_mode=True) > 0
@@ -109,7 +108,7 @@ def _loss(network: nn.Module, scenes: Scenes) -> Tensor:
     by_scene = _surprise(clip_logits(logits), scenes.spoken.any(dim=1))
     shares = functional.avg_pool1d(scenes.voice_share, FRAMES_PER_VERDICT, ceil_mode=True)
     by_cell = functional.binary_cross_entropy_with_logits(share_logits, shares)
-    return 0.25 * by_scene.mean() + by_moment.mean() + 3 * by_cell
+    return lesson.verdict_weight * by_scene.mean() + by_moment.mean() + 3 * by_cell
 
 
 def _surprise(logits: Tensor, speech: Tensor) -> Tensor:
