@@ -16,7 +16,7 @@ LEAST_GROUPS = 5
 MOST_EXAMPLES = 4000
 # In logits. A head is calibrated on windows. A bird fills several and a mistake only one, so of an
 # archive's visits fewer would be right. Reviews are of the hardest cases, and need no such care.
-ARCHIVE_CAUTION = 0.7
+ARCHIVE_CAUTION = 0.5
 
 
 class Marks(Part):
