@@ -71,7 +71,7 @@ class Garden:
             Listener(material.birdnet()),
             local_range(settings, prepare_aloud),
         )
-        ear, self._judge = self.listener.ear, Judge(settings)
+        ear, judge = self.listener.ear, Judge(settings)
         ear.first_look, ear.look_again = once(ear.first_look), once(ear.look_again)
         self.windows = defaultdict(list)
         for file in self.files:
@@ -79,15 +79,13 @@ class Garden:
             for at in range(0, len(sound), CHUNK_SAMPLES):
                 samples, lead = sound[at:][:CHUNK_SAMPLES], sound[:at][-CLIP_MARGIN_SAMPLES:]
                 span = at / SAMPLE_RATE, (at + len(samples)) / SAMPLE_RATE
-                self.windows[file].append(Window(*span, (samples, lead, self._judge(samples))))
+                self.windows[file].append(Window(*span, (samples, lead, judge(samples))))
 
     def hear(self, file, site, time=DAWN):
         for window in self.windows[file]:
             samples, lead, verdict = window.result
             moment = Moment(ALL_YEAR, None, verdict.score)
-            self._judge.keen = site.head is not None
-            passed = verdict.score >= self._judge.threshold
-            if passed and (heard := self.listener.hear(samples, lead, site, moment)).birds:
+            if verdict.bird and (heard := self.listener.hear(samples, lead, site, moment)).birds:
                 span = (time + timedelta(seconds=each) for each in (window.start, window.end))
                 event = self.listener.classifier.event(
                     "garden", "mic", *span, heard.birds, range_filtered=True

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -120,7 +120,7 @@ def _group(folder: str, row: Row) -> str:
     return site_and_hour if row.get("recorded") else row["file"]
 
 
-def _splits(groups: list[str], rows: list[Row]) -> Iterator[Split]:
+def _splits(groups: list[str], rows: Sequence[Row]) -> Iterator[Split]:
     reserved = mostly_no_derivatives(groups, (row["licence"] for row in rows))
     # Where these are test enough, the other held-out groups are better spent on validation.
     enough = 100 * sum(group in reserved for group in groups) >= HELD_OUT_PERCENT * len(groups)

@@ -60,6 +60,7 @@ def test_renaming_on_the_page_teaches_the_station_until_it_is_undone(page, stati
     eventually(lambda: station.stage("audio-classifier")["details"]["taught"])
     assert named_at(500) == ["Cuckoo clock"]
 
+    page.on("dialog", lambda dialog: dialog.accept())
     while station.http.get("/api/v1/learning").json()["heard"]["head"]:  # it may have learnt twice
         with page.expect_response("**/learning/heard/head"):
             page.get_by_role("button", name="Undo").click()

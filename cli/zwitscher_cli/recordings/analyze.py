@@ -66,8 +66,6 @@ class Analysis:
         self._listener = Listener(self.classifier) if request.observations or head else None
         self.lead = max(self.classifier.lead, CLIP_MARGIN_SAMPLES if self._listener else 0)
         self._judge = Judge(settings) if request.gate or self._listener else None
-        if self._judge:
-            self._judge.keen = head is not None
         self.names = common_names(settings)
         self._listed, rules = None, settings.species
         if request.species_list:

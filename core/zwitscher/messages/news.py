@@ -28,8 +28,6 @@ class ModelFacts(Message):
     lead_seconds: float = Field(ge=0, le=LONGEST_WINDOW_SECONDS)
     rescores: bool = False
     """The model in use is the one that a stand-in stands in for."""
-    taught: bool = False
-    """A site's head is in use."""
 
 
 class LocalSpecies(Message):

@@ -159,8 +159,6 @@ class Findings(Reply):
 class ClipWanted(_AboutSound):
     kind = "clip-wanted"
 
-    species: Species
-
 
 class CropWanted(Request):
     """Its media is an upright JPEG."""

@@ -23,7 +23,7 @@ class Likeness:
     """Holds the latest embeddings once asked, since reading takes longer than comparing."""
 
     def __init__(self) -> None:
-        self._held: dict[str, _Latest] = {}
+        self._held: dict[tuple[str, int], _Latest] = {}
         self._lock = threading.Lock()
 
     def alike(self, db: sa.Connection, event_id: str, count: int) -> dict[str, float] | None:
@@ -31,9 +31,10 @@ class Likeness:
         query = _STORED.add_columns(events.c.model).where(events.c.id == event_id)
         if (given := db.execute(query).first()) is None:
             return None
+        kind = given.model, len(given.vector)  # an owner's model may change under one name
         with self._lock:
-            latest = self._held.pop(given.model, None) or _Latest(given.model, len(given.vector))
-            self._held = dict([*self._held.items(), (given.model, latest)][-MODELS_HELD:])
+            latest = self._held.pop(kind, None) or _Latest(*kind)
+            self._held = dict([*self._held.items(), (kind, latest)][-MODELS_HELD:])
             latest.catch_up(db)
             ids, likeness = latest.ranked(given.vector)
         found: dict[str, float] = {}
@@ -60,6 +61,7 @@ class _Latest:
 
     def catch_up(self, db: sa.Connection) -> None:
         news = _STORED.where(events.c.model == self._model, embeddings.c.id > self._newest)
+        news = news.where(sa.func.length(embeddings.c.vector) == self._vectors.shape[1])
         newest_first = news.with_only_columns(embeddings.c.id).order_by(embeddings.c.id.desc())
         if too_old := db.scalar(newest_first.offset(MOST_COMPARED).limit(1)):
             news = news.where(embeddings.c.id > too_old)

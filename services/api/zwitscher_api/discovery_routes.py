@@ -94,7 +94,7 @@ async def keep_discovery(station: Station, keeping: Keeping) -> Discovery:
         station.uploads.require("fusion")
         # If the owner knows better than the model, it is the likeliest bird that is meant.
         meant = finding or next(iter(upload.findings), None)
-        checked = await _checked(station, upload, species, meant)
+        checked = await _checked(station, upload, meant)
         command = KeepDiscovery(
             **origin(station),
             discovery_id=discovery_id,
@@ -179,15 +179,13 @@ def _species(station: Context, name: str, offered: tuple[Finding, ...] = ()) -> 
     return Species(name, known[name]) if name in known else species_named(station, name)
 
 
-async def _checked(
-    station: Context, upload: Identified, species: Species, meant: Finding | None
-) -> Checked:
+async def _checked(station: Context, upload: Identified, meant: Finding | None) -> Checked:
     """Privacy fails closed: if the check cannot run, the discovery is kept without media."""
     fields = origin(station) | {"patience_seconds": PHOTO_PATIENCE_SECONDS}
     wanted: Request
     if upload.modality == "heard":
         sound = _around(upload.media, meant.seconds[0] if meant else BEGINNING)
-        service, wanted = "audio-classifier", ClipWanted(**fields, species=species, media=sound)
+        service, wanted = "audio-classifier", ClipWanted(**fields, media=sound)
     else:
         region = meant.boxes[0] if meant else Region()
         service, wanted = "vision", CropWanted(**fields, region=region, media=upload.media)

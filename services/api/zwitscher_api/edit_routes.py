@@ -48,7 +48,7 @@ async def edit_observation(station: Station, observation_id: str, changes: Chang
 
 @router.delete("/observations/{observation_id}", status_code=204, responses=FAULTS)
 async def delete_observation(station: Station, observation_id: str) -> None:
-    """Remove its evidence, its media and what it taught. It stays, with the status `deleted`."""
+    """Remove its evidence and media. No later head learns from it. Its status becomes `deleted`."""
     await acknowledged(station.edit(Deletion(**await address(station, observation_id))))
 
 

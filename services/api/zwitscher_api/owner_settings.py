@@ -64,7 +64,7 @@ def languages(settings: Settings) -> list[str]:
         known = list(birdnet.labels) if birdnet.usable else BIRDNET_LANGUAGES
     except (ZwitscherError, OSError):  # health tells of that
         known = BIRDNET_LANGUAGES
-    return sorted({"en", *known} - {ENGLISH})
+    return sorted({"en", "de", *known} - {ENGLISH})  # the dashboard itself speaks these two
 
 
 def to_save(change: SettingsChange, settings: Settings) -> dict[str, Any]:

@@ -55,7 +55,6 @@ class AudioClassifier(Service):
         # Checking and encoding a clip takes far longer than a window, and must not delay one.
         self._clip_thread = ThreadPoolExecutor(max_workers=1)
         self._clips_in_work: list[Future[Clip]] = []
-        self._taught = False
         self._apprentice = Apprentice(self, "heard")
         self._models = models = SoundModels(self, self._announce_models)
         self.settings_changed()
@@ -82,8 +81,6 @@ class AudioClassifier(Service):
         self._effort.tick()
         self._spool.resend()
         self._apprentice.tick()
-        if self._taught != (self._site().head is not None):
-            self._announce_models()
 
     def close(self) -> None:
         self._effort.report()
@@ -116,18 +113,13 @@ class AudioClassifier(Service):
 
     def _announce_models(self) -> None:
         if (classifier := self._models.classifier) and not self._models.awaited:
-            station, self._taught = self.settings.station, self._site().head is not None
+            station, lead = self.settings.station, classifier.description.lead_seconds
+            rescores = self._models.birdnet is not None
             local, allowed = self._models.range, always_allowed(self.settings.species)
             table = local.table.allowing(allowed) if local else None
             self.bus.send(LocalSpecies(station=station, source=self.name, table=table))
             self.bus.send(
-                ModelFacts(
-                    station=station,
-                    source=self.name,
-                    lead_seconds=classifier.description.lead_seconds,
-                    rescores=self._models.birdnet is not None,
-                    taught=self._taught,
-                )
+                ModelFacts(station=station, source=self.name, lead_seconds=lead, rescores=rescores)
             )
 
     def _on_chunk(self, chunk: GatedChunk) -> None:

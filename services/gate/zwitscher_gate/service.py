@@ -36,7 +36,6 @@ class Gate(Service):
 
     def _on_model_facts(self, facts: ModelFacts) -> None:
         self._model_lead = round(facts.lead_seconds * SAMPLE_RATE)
-        self._judge.keen = facts.taught
 
     def _on_chunk(self, chunk: Chunk) -> None:
         score, bird = self._judge(chunk.samples)

@@ -1,3 +1,5 @@
+const PATIENCE_MS = 15_000;
+
 export class ApiError extends Error {
   /** `status` is 0 if the station did not answer. `faults` are those of single fields. */
   constructor(status, detail = "") {
@@ -10,7 +12,8 @@ export class ApiError extends Error {
 /** A file is sent as it is, and any other body as JSON. */
 export async function api(path, method = "GET", body = undefined) {
   const content = body instanceof Blob ? { body } : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
-  const response = await fetch(`/api/v1/${path}`, { method, ...content }).catch(() => null);
+  const signal = method === "GET" ? AbortSignal.timeout(PATIENCE_MS) : null;
+  const response = await fetch(`/api/v1/${path}`, { method, signal, ...content }).catch(() => null);
   if (!response) throw new ApiError(0);
   if (response.status === 401 && path !== "session") location.replace(`/sign-in${location.hash}`);
   const reply = await response.json().catch(() => null);

@@ -1,7 +1,8 @@
 import { api, follow, withQuery } from "./api.js";
-import { useEffect, useState } from "./view.js";
+import { useEffect, useRef, useState } from "./view.js";
 
 const RETRY_MS = 3000;
+const PASSING = [0, 502, 503, 504]; // statuses worth another try
 const PAGE = 30;
 const MOST_SHOWN = 600; // a page that stays open for weeks must not grow for ever
 
@@ -28,7 +29,7 @@ export function useApi(path, { every, version } = {}) {
       const result = await api(path).then((data) => ({ data }), (error) => ({ error }));
       if (!wanted) return;
       setState((before) => ({ path, data: before.path === path ? before.data : undefined, ...result }));
-      const delay = result.error?.status === 0 ? RETRY_MS : every;
+      const delay = PASSING.includes(result.error?.status) ? RETRY_MS : every;
       if (delay) timer = setTimeout(ask, delay);
     }
     ask();
@@ -46,7 +47,7 @@ export function usePages(path, filters = {}) {
   const [kept, setKept] = useState({});
   const from = (state) => (state.of === first.data ? state : { of: first.data, ...first.data });
   const { items, next } = from(kept);
-  const change = (changed, others) => setKept((state) => ({ ...from(state), items: changed(from(state).items), ...others }));
+  const change = (changed, others) => setKept((state) => ({ ...from(state), items: changed(from(state).items, from(state).next), ...others }));
   async function more() {
     const page = await api(withQuery(path, { ...filters, limit: PAGE, cursor: next }));
     change((shown) => [...shown, ...page.items.filter(({ id }) => !shown.some((each) => each.id === id))], { next: page.next });
@@ -54,22 +55,27 @@ export function usePages(path, filters = {}) {
   return { data: items, error: first.error, sequence: first.data?.sequence, more: next && more, change };
 }
 
+const newestFirst = (one, other) => Date.parse(other.start) - Date.parse(one.start);
+
 /** The latest visits, kept up to date. `counted` changes whenever a confirmed one has. */
 export function useLiveVisits() {
   const status = ["confirmed", "provisional"];
   const pages = usePages("observations", { status });
   const [counted, setCounted] = useState(0);
+  const after = useRef(0);
+  const visible = useVisible(); // a sleeping phone's connection dies without a word
   useEffect(() => {
-    let after = pages.sequence;
-    if (after === undefined) return;
-    return follow(() => `live?after=${after}`, (visit) => {
-      after = visit.sequence;
-      const arrived = status.includes(visit.status) ? [visit] : [];
-      const newestFirst = (one, other) => Date.parse(other.start) - Date.parse(one.start);
-      pages.change((shown) => [...shown.filter(({ id }) => id !== visit.id), ...arrived].sort(newestFirst).slice(0, MOST_SHOWN));
+    if (pages.sequence === undefined || !visible) return;
+    return follow(() => `live?after=${Math.max(after.current, pages.sequence)}`, (visit) => {
+      after.current = visit.sequence;
+      pages.change((shown, next) => {
+        const onALaterPage = next && shown.length > 0 && newestFirst(visit, shown.at(-1)) > 0;
+        const arrived = status.includes(visit.status) && !onALaterPage ? [visit] : [];
+        return [...shown.filter(({ id }) => id !== visit.id), ...arrived].sort(newestFirst).slice(0, MOST_SHOWN);
+      });
       if (visit.was_confirmed) setCounted(visit.sequence);
     });
-  }, [pages.sequence]);
+  }, [pages.sequence, visible]);
   return { ...pages, more: pages.data?.length < MOST_SHOWN && pages.more, counted };
 }
 

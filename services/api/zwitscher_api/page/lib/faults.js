@@ -24,7 +24,7 @@ export function faultInWords({ loc, msg, type }) {
   const [, name] = msg.match(/Did you mean '(.+)'\?/) ?? [];
   if (name) return t("This is unknown. Did you mean {name}?", { name });
   if (type === "fixed") return t("An option or a variable sets this, so it cannot be changed here.");
-  if (loc.includes("audio") || loc.includes("video")) return t("Give a device or a whole rtsp:// address, and each source only once.");
+  if (loc.includes("audio") || loc.includes("video")) return t("Give a device or a whole rtsp:// address.");
   return {
     lat: t("Give a latitude from -90 to 90, and a longitude too."),
     lon: t("Give a longitude from -180 to 180, and a latitude too."),

@@ -40,14 +40,14 @@ export function Fault({ of: action, fields = [] }) {
 }
 
 /** A labelled input, or with `options` a choice of [value, label]. The browser keeps what is typed. */
-export function Field({ label, hint, fault, options, initial, children, ...attributes }) {
+export function Field({ label, hint, fault, options, initial, children, tag: Tag = "input", ...attributes }) {
   const id = useId();
   const shared = { id, "aria-invalid": Boolean(fault), "aria-describedby": `${id}-about`, ...attributes };
   const option = ([value, text]) => html`<option key=${value} value=${value} defaultSelected=${value === initial}>${text}</option>`;
   return html`
     <div class="field">
       <label for=${id}>${label}</label>
-      ${options ? html`<select ...${shared}>${options.map(option)}</select>` : html`<input defaultValue=${initial ?? ""} ...${shared} />`}
+      ${options ? html`<select ...${shared}>${options.map(option)}</select>` : html`<${Tag} defaultValue=${initial ?? ""} ...${shared} />`}
       ${children}
       <div id="${id}-about"><p class="error" role="alert">${fault}</p>${hint && html`<p class="quiet">${hint}</p>`}</div>
     </div>`;

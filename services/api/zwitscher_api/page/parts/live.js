@@ -20,6 +20,7 @@ function useView(path, receive) {
   useEffect(() => {
     if (!visible) return;
     const onMessage = (message) => {
+      if (!canvas.current) return; // it has just been closed
       if (message instanceof ArrayBuffer) setWaiting("");
       receive(canvas.current, message);
     };

@@ -8,6 +8,7 @@ let sounding = null;
 export function Player({ name, clip, picture, autoplay }) {
   const audio = useRef(null);
   const [length, setLength] = useState(0); // of the clip while it plays
+  const [failed, setFailed] = useState(false);
 
   function play() {
     sounding?.pause();
@@ -22,6 +23,8 @@ export function Player({ name, clip, picture, autoplay }) {
       style=${{ "--length": `${length}s` }} onClick=${() => (length ? audio.current.pause() : play())}>
       ${picture && html`<img src=${picture} alt="" loading="lazy" />`}
       <span><${Icon} name=${length ? "stop" : "play"} /></span>
+      ${failed && html`<b role="alert">${t("Cannot play")}</b>`}
     </button>
-    <audio ref=${audio} onPlaying=${({ target }) => setLength(target.duration)} onPause=${() => setLength(0)} />`;
+    <audio ref=${audio} onPlaying=${({ target }) => setLength(target.duration)} onPause=${() => setLength(0)}
+      onLoadStart=${() => setFailed(false)} onError=${() => setFailed(true)} />`;
 }

@@ -16,10 +16,11 @@ function Day({ day: { date, visits, species, listened, watched }, most }) {
   if (date > today()) return html`<span style=${style}>${number}</span>`;
   const counts = `${tn(visits, "{n} visit", "{n} visits")}, ${tn(species, "one species", "{n} species")}`;
   const off = visits + listened + watched === 0;
-  const label = `${dayName(date, { dateStyle: "long" })}: ${off ? t("Not listening") : `${counts}, ${t("listened for {time}", { time: duration(listened) })}`}`;
+  const effort = [listened && t("listened for {time}", { time: duration(listened) }), watched && t("watched for {time}", { time: duration(watched) })];
+  const label = `${dayName(date, { dateStyle: "long" })}: ${off ? t("Not listening") : [counts, ...effort].filter(Boolean).join(", ")}`;
   return html`
     <a href=${link("day", date)} style=${style} title=${label} aria-label=${label} data-shade=${Math.ceil((SHADES * visits) / most)}
-      data-hour=${off ? "off" : "light"} data-partly=${!off && listened < PART_OF_A_DAY && date < today()}>${number}</a>`;
+      data-hour=${off ? "off" : "light"} data-partly=${listened > 0 && listened < PART_OF_A_DAY && date < today()}>${number}</a>`;
 }
 
 function Year({ of: { year, days } }) {

@@ -47,15 +47,17 @@ function Preview({ file, species }) {
 }
 
 function Found({ found, file, onKept }) {
-  const keep = useAction(async (fields) => onKept(await api("discoveries", "POST", { ...fields, token: found.token })));
-  if (!found.species.length) return html`<${Empty} title=${t("No bird was found")}>${t("Get closer if you can, and try again.")}<//>`;
+  const unplaced = found.place_from === "station" && { lat: null, lon: null }; // that was only a guess
+  const keep = useAction(async (fields) => onKept(await api("discoveries", "POST", { ...fields, ...unplaced, token: found.token })));
+  const form = useRef(null);
+  useEffect(() => form.current.querySelector(":checked").focus(), [found]);
   const remarks = [
     found.cut && t("Only the first {n} seconds were heard.", { n: number(found.seconds) }),
     found.stand_in && t("A small model stood in for BirdNET."),
     found.place_from === "station" && t("The station's place was assumed."),
   ];
   return html`
-    <form class="card stack" onSubmit=${keep.submit}>
+    <form class="card stack" ref=${form} onSubmit=${keep.submit}>
       ${found.modality === "seen" && html`<${Preview} file=${file} species=${found.species} />`}
       <fieldset class="choices">
         <legend>${found.species[0].sure ? t("This was found") : t("The station is not sure. It may be")}</legend>
@@ -107,10 +109,11 @@ export default function Discover() {
   const ask = useAction(async (kind, file) => {
     setResult(null);
     const place = coordinatesIn(Object.fromEntries(new FormData(where.current)));
-    const time = kind === "sound" ? new Date(file.lastModified).toISOString() : null; // a photo knows its own
+    const dated = kind === "sound" && file.lastModified > Date.UTC(2000) && file.lastModified < Date.now(); // a photo knows its own
+    const time = dated ? new Date(file.lastModified).toISOString() : null;
     setResult({ file, found: await identify(kind, file, { ...place, time }) });
   });
-  const picker = (kind, label, attributes) => html`<${Picker} label=${label} onPicked=${(file) => ask.run(kind, file)} ...${attributes} />`;
+  const picker = (kind, label, attributes) => html`<${Picker} label=${label} disabled=${ask.busy} onPicked=${(file) => ask.run(kind, file)} ...${attributes} />`;
   function onKept(discovery) {
     pages.change((shown = []) => [discovery, ...shown]);
     setResult(null);
@@ -139,10 +142,11 @@ export default function Discover() {
             <${Coordinates} action=${ask} />
           </form>
         </details>
-        <div role="status" class="stack">
+        <div role="status">
           ${ask.busy && html`<p class="loading">${t("Looking for birds…")}</p>`}
-          ${result && html`<${Found} ...${result} onKept=${onKept} />`}
+          ${result?.found.species.length === 0 && html`<${Empty} title=${t("No bird was found")}>${t("Get closer if you can, and try again.")}<//>`}
         </div>
+        ${result?.found.species.length > 0 && html`<${Found} ...${result} onKept=${onKept} />`}
         <${Fault} of=${ask} fields=${["lat", "lon"]} />
       </div>
       <section class="stack">

@@ -17,12 +17,12 @@ const stateInWords = (state) => ({
 
 /** Its title, and what it counts. */
 const about = (name) => ({
-  "capture-audio": [t("Microphones"), t("windows a minute")],
-  gate: [t("Gate"), t("windows a minute")],
-  "audio-classifier": [t("Species by sound"), t("windows a minute")],
-  "capture-video": [t("Cameras"), t("frames a minute")],
-  vision: [t("Species by sight"), t("frames a minute")],
-  fusion: [t("Records"), t("findings a minute")],
+  "capture-audio": [t("Microphones"), t("Windows a minute")],
+  gate: [t("Gate"), t("Windows a minute")],
+  "audio-classifier": [t("Species by sound"), t("Windows a minute")],
+  "capture-video": [t("Cameras"), t("Frames a minute")],
+  vision: [t("Species by sight"), t("Frames a minute")],
+  fusion: [t("Records"), t("Findings a minute")],
   api: [t("This page")],
   broker: [t("MQTT broker")],
 })[name];
@@ -38,8 +38,8 @@ function Stage({ of: { name, state, per_minute, lag_seconds, details, models } }
     <li class="card stage" data-stage=${name}>
       <h3>${title}</h3>
       <p class="state" data-state=${state}>${stateInWords(state)}</p>
-      ${per_minute !== null && html`<p><b>${number(per_minute)}</b> <span class="quiet">${unit}</span></p>`}
-      ${lag_seconds !== null && html`<p><b>${duration(lag_seconds)}</b> <span class="quiet">${t("behind")}</span></p>`}
+      ${per_minute !== null && html`<p><span class="quiet">${unit}:</span> <b>${number(per_minute)}</b></p>`}
+      ${lag_seconds !== null && html`<p><span class="quiet">${t("Lag")}:</span> <b>${duration(lag_seconds)}</b></p>`}
       ${lines.filter(Boolean).map((line) => html`<p class="quiet">${line}</p>`)}
     </li>`;
 }

@@ -16,9 +16,12 @@ const KINDS = {
   doubtful: { status: "retracted" },
 };
 
+/** While a year is typed, the field says 0002, 0020 and 0202. */
+const whole = (day) => (day >= "1970" && day < "2200" ? day : "");
+
 export default function History({ query }) {
   const { q = "", species, modality = "", from_day = "", to_day = "", kind = "" } = query;
-  const pages = usePages("observations", { q: useSettled(q.trim(), TYPING_MS), species, modality, from_day, to_day, ...KINDS[kind] });
+  const pages = usePages("observations", { q: useSettled(q.trim(), TYPING_MS), species, modality, from_day: whole(from_day), to_day: whole(to_day), ...KINDS[kind] });
   const show = ({ target }) => location.replace(link("history", "", { ...query, [target.name]: target.value }));
   const filtered = Object.values(query).some(Boolean);
   const senses = [["", t("Any")], ["heard", t("Only heard")], ["seen", t("Only seen")], ["heard_and_seen", t("Heard and seen")]];
@@ -30,8 +33,8 @@ export default function History({ query }) {
     <${HistoryHeading} current="history" />
     <form class="card filters" role="search" onInput=${show} onSubmit=${(event) => event.preventDefault()}>
       <${Field} label=${t("Search by name")} name="q" type="search" value=${q} maxlength="100" />
-      <${Field} label=${t("From")} name="from_day" type="date" value=${from_day} />
-      <${Field} label=${t("To")} name="to_day" type="date" value=${to_day} />
+      <${Field} label=${t("From")} name="from_day" type="date" max="2199-12-31" value=${from_day} />
+      <${Field} label=${t("To")} name="to_day" type="date" max="2199-12-31" value=${to_day} />
       <${Field} label=${t("Noticed how")} name="modality" options=${senses} value=${modality} />
       <${Field} label=${t("Show")} name="kind" options=${kinds} value=${kind} />
     </form>

@@ -72,7 +72,7 @@ function Keeping({ of, onChanged }) {
       <button onClick=${remove.run}><${Icon} name="delete" />${t("Delete")}</button>
     </div>
     <form class="row" onSubmit=${change.submit}>
-      <${Field} label=${t("Your note")} name="note" initial=${of.note} maxlength="500" fault=${change.faultAt("note")} />
+      <${Field} label=${t("Your note")} tag="textarea" name="note" initial=${of.note} maxlength="2000" fault=${change.faultAt("note")} />
       <button>${t("Save")}</button>
     </form>
     <p class="quiet saved" role="status">${change.done && t("Saved")}</p>

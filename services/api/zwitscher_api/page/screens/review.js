@@ -3,7 +3,7 @@ import { useApi } from "../lib/data.js";
 import { chance, number, when } from "../lib/format.js";
 import { UNIDENTIFIED, latinOf, nameOf, why } from "../lib/reasons.js";
 import { link } from "../lib/route.js";
-import { html, useEffect, useState } from "../lib/view.js";
+import { html, useEffect, useRef, useState } from "../lib/view.js";
 import { t, tn } from "../lib/words.js";
 import { Fault, useAction } from "../parts/form.js";
 import { Awaited, Empty, Heading } from "../parts/states.js";
@@ -11,14 +11,17 @@ import { Verdict } from "../parts/verdict.js";
 import { Clip, Modality, Photo } from "../parts/visit.js";
 
 const LEARNING_MS = 3000;
+const QUEUE_MS = 15_000;
 const MOST_ASKED = 100;
 
 /** A key presses the button, or enters the field, that names it. */
 function useKeys() {
   useEffect(() => {
     function press(event) {
+      const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
+      if (key === "Escape") event.target.blur();
       if (event.target.matches("input") || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-      const control = document.querySelector(event.key === "p" ? ".player" : `[data-key="${CSS.escape(event.key)}"]`);
+      const control = document.querySelector(key === "p" ? ".player" : `[data-key="${CSS.escape(key)}"]`);
       if (!control) return;
       event.preventDefault();
       if (control.matches("input")) control.focus();
@@ -41,12 +44,16 @@ const Question = ({ of, autoplay, onJudged, onSkipped }) => html`
       </p>
     </div>
     <div class="exhibit stack" key=${of.id}><${Photo} of=${of} /><${Clip} of=${of} autoplay=${autoplay} /></div>
-    <${Verdict} of=${of} onJudged=${onJudged}><button data-key="s" onClick=${onSkipped}>${t("Skip")}</button><//>
+    <${Verdict} key="verdict ${of.id}" of=${of} onJudged=${onJudged}>
+      ${(busy) => html`<button data-key="s" disabled=${busy} onClick=${onSkipped}>${t("Skip")}</button>`}
+    <//>
     <p class="quiet">${why(of)}</p>
   </section>`;
 
 function Learnt({ title, sense, of: { head, attempt }, onUndone }) {
-  const undo = useAction(async () => onUndone(await api(`learning/${sense}/head`, "DELETE")));
+  const undo = useAction(async () => {
+    if (confirm(t("Go back to what the station knew before this step?"))) onUndone(await api(`learning/${sense}/head`, "DELETE"));
+  });
   if (!head && !attempt?.examples) return null;
   const { adopted, before, after } = attempt ?? {};
   return html`
@@ -85,27 +92,26 @@ function Learning({ reviewed }) {
 export default function Review() {
   const [passed, setPassed] = useState([]); // judged or skipped, the latest last
   const [judged, setJudged] = useState(0);
-  const queue = useApi(`reviews/queue?limit=${MOST_ASKED}`, { version: judged });
   // It stays in front until it is answered, however the queue's order changes meanwhile.
-  const [current, setCurrent] = useState(null);
-  const next = (gone) => queue.data?.items.find(({ id }) => !gone.some((each) => each.id === id)) ?? null;
-  useEffect(() => setCurrent((shown) => shown ?? next(passed)), [queue.data]);
+  const front = useRef(null);
+  const queue = useApi(`reviews/queue?limit=${MOST_ASKED}`, { version: judged, every: QUEUE_MS });
+  const current = (front.current ??= queue.data?.items.find(({ id }) => !passed.some((each) => each.id === id)));
   useKeys();
 
-  function pass(observation) {
-    const gone = [...passed, observation];
-    setPassed(gone);
-    setCurrent(next([...gone, current]));
-    if (document.activeElement.matches("input")) document.activeElement.blur();
+  /** `after` is the one that was asked about as it is now, which may have joined another. */
+  function pass(asked, after = asked) {
+    if (front.current === asked) front.current = null;
+    setPassed((before) => [...before, ...(after.id === asked.id ? [] : [asked]), after]);
   }
   function goBack() {
-    setCurrent(passed.at(-1));
+    front.current = passed.at(-1);
     setPassed(passed.slice(0, -1));
   }
-  const onJudged = (observation) => {
-    pass(observation);
-    setJudged(judged + 1);
-  };
+  function onJudged(after) {
+    pass(current, after);
+    setJudged((before) => before + 1);
+  }
+  const skipped = queue.data?.items.some(({ id }) => passed.some((each) => each.id === id && !each.verdict));
   return html`
     <${Heading} title=${t("Review")} below=${t("These are the visits that would teach the station most.")} />
     <div class="columns">
@@ -113,7 +119,8 @@ export default function Review() {
         <${Awaited} of=${queue}>
           ${() => current
             ? html`<${Question} of=${current} autoplay=${passed.length > 0} onJudged=${onJudged} onSkipped=${() => pass(current)} />`
-            : html`<${Empty} title=${t("Nothing waits for a review")}>${t("Visits with a clip or photo come here once they are over.")}<//>`}
+            : html`<${Empty} title=${t("Nothing waits for a review")}>${t("Visits with a clip or photo come here once they are over.")}<//>
+                ${skipped && html`<button onClick=${() => setPassed(passed.filter((each) => each.verdict))}>${t("Show the skipped ones again")}</button>`}`}
         <//>
         ${passed.length > 0 && html`<p><button class="link" data-key="b" onClick=${goBack}>${t("Back to {name}", { name: nameOf(passed.at(-1)) })}</button></p>`}
         <p class="quiet facts keys">

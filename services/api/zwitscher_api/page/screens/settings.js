@@ -21,7 +21,7 @@ function Habits({ settings }) {
       <h2>${t("Privacy and habits")}</h2>
       ${Object.entries(switches).map(([name, [label, hint]]) => html`
         <${Switch} name=${name} label=${label} hint=${hint} checked=${save.busy ? undefined : settings.data[name]}
-          disabled=${save.busy || settings.data.fixed.includes(name)} onChange=${({ target }) => save.run(target)} />`)}
+          disabled=${settings.data.fixed.includes(name)} onChange=${({ target }) => save.run(target)} />`)}
       <${Fixed} settings=${settings} names=${Object.keys(switches)} />
       <${Fault} of=${save} />
     </section>`;

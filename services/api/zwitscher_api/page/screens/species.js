@@ -29,7 +29,7 @@ const busiest = (points) => points.reduce((best, each, at) => (each.visits > poi
 /** The API's weeks are four to a month, so every fourth is longer. In pairs that hardly shows. */
 function halfMonths(weeks) {
   const pair = (at, key) => weeks[2 * at][key] + weeks[2 * at + 1][key];
-  return Array.from({ length: weeks.length / 2 }, (_, at) => ({ visits: pair(at, "visits"), listened: pair(at, "listened") }));
+  return Array.from({ length: weeks.length / 2 }, (_, at) => ({ visits: pair(at, "visits"), listened: pair(at, "listened"), watched: pair(at, "watched") }));
 }
 
 function Habits({ of: { rhythm, season: weeks } }) {
@@ -38,7 +38,7 @@ function Habits({ of: { rhythm, season: weeks } }) {
   const week = { label: t("From"), of: (at) => dayName(Date.UTC(ANY_YEAR, at >> 1, at % 2 ? 15 : 1), { day: "numeric", month: "short" }) };
   const month = (at) => [2 * at + 0.5, dayName(Date.UTC(ANY_YEAR, at), { month: "narrow" })];
   const byHour = t("Most visits are around {time}.", { time: hour.of(busiest(rhythm)) });
-  const byWeek = t("Most visits are around {time}.", { time: week.of(busiest(season)) });
+  const byWeek = t("Most visits are in the weeks from {day}.", { day: week.of(busiest(season)) });
   return html`
     <div class="columns">
       <section class="card">
@@ -57,7 +57,8 @@ const OneSpecies = ({ of }) => html`
     <${Figures} of=${[
       [t("Visits"), number(of.visits)],
       [t("Days"), number(of.days)],
-      [t("Listened"), duration(of.listened)],
+      of.listened > 0 && [t("Listened"), duration(of.listened)],
+      of.watched > 0 && [t("Watched"), duration(of.watched)],
       [t("First"), dateOf(of.first)],
       [t("Last"), dateOf(of.last)],
     ]} />

@@ -19,6 +19,7 @@ function Sources({ settings, kind, title, none, children: draw }) {
   const stream = useSaving(settings, ({ address }) => ({ [kind]: [...sources, { address: address.trim() }] }), (_, form) => form.reset());
   // A device that is chosen takes the place of "the first one found", which may be the same.
   const choose = (address) => change.run([...sources.filter((each) => each.address !== "auto"), { address }]);
+  const remove = (source) => confirm(t("Remove {name}, with its address and zones?", source)) && change.run(sources.filter((each) => each !== source));
   const unused = plugged?.filter(({ address }) => !sources.some((each) => each.address === address)) ?? [];
   const described = (address) => (address === "auto" ? t("The first one found") : (plugged?.find((each) => each.address === address)?.label ?? address));
   return html`
@@ -29,7 +30,7 @@ function Sources({ settings, kind, title, none, children: draw }) {
         <div class="source stack" key=${source.name}>
           <div class="row">
             <p class="grows"><b>${source.name}</b> <span class="quiet">${described(source.address)}</span></p>
-            ${!fixed && html`<button aria-label=${t("Remove {name}", source)} onClick=${() => change.run(sources.filter((each) => each !== source))}>${t("Remove")}</button>`}
+            ${!fixed && html`<button aria-label=${t("Remove {name}", source)} onClick=${() => remove(source)}>${t("Remove")}</button>`}
           </div>
           ${draw(source)}
         </div>`)}

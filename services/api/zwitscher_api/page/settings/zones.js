@@ -1,5 +1,5 @@
 // A camera's live picture, on which zones and masks are drawn corner by corner.
-import { html, useState } from "../lib/view.js";
+import { html, useEffect, useRef, useState } from "../lib/view.js";
 import { t } from "../lib/words.js";
 import { Fault } from "../parts/form.js";
 import { LiveCamera } from "../parts/live.js";
@@ -13,6 +13,8 @@ const points = (corners) => corners.map((corner) => corner.join()).join(" ");
 
 function Drawing({ view, draft, onCorner }) {
   const [cursor, setCursor] = useState([0.5, 0.5]);
+  const board = useRef(null);
+  useEffect(() => board.current?.focus(), [Boolean(draft)]);
   function click({ clientX, clientY, currentTarget, detail }) {
     const { left, top, width, height } = currentTarget.getBoundingClientRect();
     onCorner(detail === 0 ? cursor : [inside((clientX - left) / width), inside((clientY - top) / height)]); // 0: by a key
@@ -29,7 +31,7 @@ function Drawing({ view, draft, onCorner }) {
       ${draft && html`<polygon class=${draft.kind} points=${points(draft.corners)} />`}
     </svg>
     ${draft && html`
-      <button class="board" aria-label=${t("Add a corner. The arrow keys move it.")} onClick=${click} onKeyDown=${move}>
+      <button class="board" ref=${board} aria-label=${t("Add a corner. The arrow keys move it.")} onClick=${click} onKeyDown=${move}>
         ${draft.corners.map((corner) => dot(corner, "corner"))}${dot(cursor, "cursor")}
       </button>`}`;
 }
@@ -47,7 +49,7 @@ export function Zones({ settings, name }) {
       <${Drawing} view=${view} draft=${draft} onCorner=${(corner) => setDraft({ ...draft, corners: [...draft.corners, corner] })} />
     </div>
     <p class="quiet" role="status">
-      ${draft ? t("Tap the picture for each corner, at least three.") : t("If there are zones, only birds in them count. What is in a mask never counts.")}
+      ${draft ? t("Tap the picture for each corner, at least three. So far: {n}", { n: draft.corners.length }) : t("If there are zones, only birds in them count. What is in a mask never counts.")}
     </p>
     ${!fixed.includes("views") && html`
       <div class="row wrap">
