@@ -12,6 +12,11 @@ from tests.support.station import BLIND, Station
 TURNS = 5
 # How many times slower the processor is, and the network's milliseconds and bytes a second.
 DEVICES = {"This machine": (1, 0, -1), "A slow phone on Wi-Fi": (4, 20, 2_500_000)}
+UNTIL_DRAWN = """async () => {
+  while (!(document.querySelector(".visit") && document.querySelector(".hours"))) {
+    await new Promise(requestAnimationFrame);
+  }
+}"""
 
 
 def first_visit(page, slowdown, latency, throughput):
@@ -26,7 +31,7 @@ def first_visit(page, slowdown, latency, throughput):
     page.goto("about:blank")
     began = time.perf_counter()
     page.goto(page.home, wait_until="commit")
-    page.wait_for_function("document.querySelector('.visit') && document.querySelector('.hours')")
+    page.evaluate(UNTIL_DRAWN)
     seconds = time.perf_counter() - began
     page.wait_for_load_state("networkidle")
     browser.detach()

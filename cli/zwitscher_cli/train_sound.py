@@ -83,8 +83,8 @@ def sound(
 ) -> None:
     """Train a model that names species by their sound."""
     require("timm")
-    from zwitscher.taxonomy import birds
     from zwitscher_cli.recordings.species_list import read_species_list
+    from zwitscher_lab.downloads.species import all_birds
     from zwitscher_lab.sound.job import Job
     from zwitscher_lab.sound.train import train_sound
 
@@ -108,7 +108,7 @@ def sound(
     output = output or Path(f"trained-{recipe.lower()}")
     variants = ["int8"] * int8 + ["core-ml"] * core_ml
     job = Job(name, chosen, folders, output, steps, seed, weights, all_licences, variants)
-    wanted = read_species_list(species_list, birds(), {}) if species_list else None
+    wanted = read_species_list(species_list, all_birds(), {}) if species_list else None
     description = train_sound(job, wanted, lambda: _teacher(teacher or "birdnet"))
     print(f"Wrote the model, its card and report.md to {output}.")
     print(f"To use it, set ZWITSCHER_SOUND_MODEL={description.absolute()}")

@@ -57,7 +57,8 @@ def test_two_sources_at_once_reach_every_door(settings, broker, cuckoo_file, tmp
     assert lan.topics == {
         f"zwitscher/garden/{name}" for name in ("observation", "status", "state/health")
     }
-    assert not list((settings.data / "spool").rglob("*.*"))
+    # The last effort is reported while the station stops, so its receipt comes at the next start.
+    assert {each.suffix for each in (settings.data / "spool").rglob("*.*")} <= {".effort"}
     assert "Traceback" not in station.log
 
 

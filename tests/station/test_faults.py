@@ -24,7 +24,7 @@ SUBSCRIBERS = {
     "capture-video": ["status", "receipt"],
     "vision": ["range", "receipt"],
     "fusion": ["event", "clip", "gap", "range", "model", "rescored"],
-    "api": ["changed", "status"],
+    "api": ["changed", "status", "range"],
 }
 
 

@@ -74,12 +74,12 @@ def test_an_empty_station_and_its_first_bird(page, station):
 def test_what_is_seen_is_shown_with_its_photo_or_the_reason_for_none(page, station):
     visit = page.locator(".visit")
     with station.service_client() as client:
-        client.send(with_photo(seen(0, {"Parus major": 0.9}), 200))
-        expect_width(visit.locator("img"), 200)
+        client.send(with_photo(seen(0, {"Parus major": 0.9}), 120))
+        expect_width(visit.locator("img"), 120)
         client.send(event(0, 0.4))
         expect(visit).to_contain_text("Heard and seen")
         client.send(with_photo(seen(0, {"Parus major": 0.9}, revision=1, seconds=5), 800))
-        expect_width(visit.locator("img"), 800)
+        expect_width(visit.locator("img"), 160)
 
         unsure = seen(100, {"Parus major": 0.57, MARKUP: 0.29, "Pica pica": 0.01}, track="b")
         client.send(photo_of(unsure, "person"))

@@ -54,7 +54,7 @@ def test_the_first_screen_is_small_and_all_from_the_station(page):
     page.reload(wait_until="networkidle")
     expect(page.locator(".visit").first).to_be_visible()
     assert all(url.startswith(page.home) for url in sizes)
-    assert sum(size for url, size in sizes.items() if "?at=" not in url) < 200_000
+    assert sum(sizes.values()) < 300_000
 
 
 def test_filters_are_kept_in_the_address_and_times_are_the_stations(page, station):

@@ -24,9 +24,16 @@ from zwitscher_cli.station.welcome import welcome
 SHARED_MODULES = (
     "asyncio",
     "sqlalchemy.dialects.sqlite",
+    "zwitscher.learning.apprentice",
+    "zwitscher.models.loader",
     "zwitscher.models.names",
     "zwitscher.models.runtime",
+    "zwitscher.requests",
+    "zwitscher.sources.capture",
+    "zwitscher.spool",
     "zwitscher.store.history",
+    "zwitscher.sun",
+    "zwitscher.taxonomy",
 )
 
 

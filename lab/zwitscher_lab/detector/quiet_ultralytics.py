@@ -14,8 +14,15 @@ _config = tempfile.TemporaryDirectory(prefix="zwitscher-ultralytics-")
 atexit.register(_config.cleanup)
 os.environ |= {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0", "YOLO_CONFIG_DIR": _config.name}
 
+from PIL import Image  # noqa: E402
+
+_open_image = Image.open
+
 from ultralytics import YOLO, utils  # noqa: E402
 from ultralytics.utils.metrics import ap_per_class  # noqa: E402
+
+# It swaps this for one that wants another package for every file that is no picture.
+Image.open = _open_image
 
 # It downloads these even when offline, unless they exist. Only its plots would read them.
 for _font in ("Arial.ttf", "Arial.Unicode.ttf"):

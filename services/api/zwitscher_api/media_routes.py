@@ -1,11 +1,12 @@
 """An observation's best clip, its spectrogram, and its best photo."""
 
+import io
 import re
 import threading
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from zwitscher.errors import ZwitscherError
@@ -17,6 +18,9 @@ router = APIRouter()
 
 # A page asks for dozens at once, and each takes some megabytes while it is drawn.
 _drawing = threading.Lock()
+SMALL_SIDE = 160
+
+Small = Annotated[bool, Query(description=f"For lists: at most {SMALL_SIDE} px a side.")]
 
 
 class _Stored(NamedTuple):
@@ -58,10 +62,16 @@ def get_clip(station: Station, request: Request, observation_id: str) -> Respons
     response_class=FileResponse,
     responses={200: {"content": {"image/jpeg": {}}}, **NOT_FOUND},
 )
-def get_photo(station: Station, request: Request, observation_id: str) -> Response:
+def get_photo(
+    station: Station, request: Request, observation_id: str, small: Small = False
+) -> Response:
     """Its best photo, as JPEG."""
     photo = _best(station, observation_id, "photo")
-    return photo.unchanged(request) or photo.file("image/jpeg")
+    if unchanged := photo.unchanged(request):
+        return unchanged
+    if small:
+        return Response(_shrunk(photo.path), 200, photo.version, "image/jpeg")
+    return photo.file("image/jpeg")
 
 
 @router.get(
@@ -73,19 +83,35 @@ def get_photo(station: Station, request: Request, observation_id: str) -> Respon
         **NOT_FOUND,
     },
 )
-def get_spectrogram(station: Station, request: Request, observation_id: str) -> Response:
+def get_spectrogram(
+    station: Station, request: Request, observation_id: str, small: Small = False
+) -> Response:
     """All of its best clip from 0 to 12 kHz, 480 by 128 px: white, more opaque where louder."""
     clip = _best(station, observation_id, "clip")
-    return clip.unchanged(request) or Response(_drawn(clip.path), 200, clip.version, "image/png")
+    return clip.unchanged(request) or Response(
+        _drawn(clip.path, small), 200, clip.version, "image/png"
+    )
 
 
-def _drawn(path: Path) -> bytes:
+def _shrunk(path: Path) -> bytes:
+    from PIL import Image  # as late as PyAV, for the same reason
+
+    try:
+        with _drawing, Image.open(path, formats=["JPEG"]) as photo:
+            photo.thumbnail((SMALL_SIDE, SMALL_SIDE))
+            photo.save(content := io.BytesIO(), "JPEG")
+    except OSError:
+        raise HTTPException(409, "The photo is damaged.") from None
+    return content.getvalue()
+
+
+def _drawn(path: Path, small: bool) -> bytes:
     # Only now: PyAV would lengthen every start, and take memory though nobody looks.
     from zwitscher.media.stored_clip import decode_clip
 
     try:
         with _drawing:
-            return draw_spectrogram(decode_clip(path.read_bytes()))
+            return draw_spectrogram(decode_clip(path.read_bytes()), small=small)
     except FileNotFoundError:
         raise HTTPException(404, "This observation has no clip.") from None
     except ZwitscherError as error:

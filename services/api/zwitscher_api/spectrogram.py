@@ -20,7 +20,7 @@ ABOVE_BACKGROUND = 4.0
 LEAST_RANGE, MOST_RANGE = 18.0, 48.0
 
 
-def draw_spectrogram(samples: Samples) -> bytes:
+def draw_spectrogram(samples: Samples, *, small: bool = False) -> bytes:
     windows = sliding_window_view(np.pad(samples, WINDOW // 2), WINDOW)
     starts = np.linspace(0, len(windows) - 1, WIDTH * WINDOWS_A_COLUMN).astype(int)
     spectra = np.fft.rfft(windows[starts] * np.hanning(WINDOW).astype(np.float32))[:, HEIGHT:0:-1]
@@ -30,6 +30,8 @@ def draw_spectrogram(samples: Samples) -> bytes:
     background = np.quantile(decibels, 0.4, axis=1, keepdims=True) + ABOVE_BACKGROUND
     above = decibels - np.maximum(background, decibels.max() - MOST_RANGE)
     ink = (above / max(above.max(), LEAST_RANGE)).clip(0, 1)
+    if small:
+        ink = ink.reshape(HEIGHT // 2, 2, WIDTH // 3, 3).max(axis=(1, 3))
     return _png(np.rint(ink * (SHADES - 1)).astype(np.uint8))
 
 
@@ -38,7 +40,8 @@ def _png(shades: NDArray[np.uint8]) -> bytes:
     two_a_byte = shades[:, ::2] << 4 | shades[:, 1::2]
     unfiltered_rows = np.pad(two_a_byte, ((0, 0), (1, 0)))
     chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", WIDTH, HEIGHT, 4, 3, 0, 0, 0),  # 4 bits, with a palette
+        b"IHDR"
+        + struct.pack(">IIBBBBB", *shades.shape[::-1], 4, 3, 0, 0, 0),  # 4 bits, with a palette
         b"PLTE" + b"\xff\xff\xff" * SHADES,
         b"tRNS" + bytes(255 * shade // (SHADES - 1) for shade in range(SHADES)),
         b"IDAT" + zlib.compress(unfiltered_rows.tobytes()),

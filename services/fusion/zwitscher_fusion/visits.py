@@ -18,7 +18,6 @@ from zwitscher.observations import (
 
 # A model repeats its mistakes too. So the second-best evidence counts by half, and no more does.
 REPEAT_WEIGHT = 0.5
-SURE_IF_REPEATED = 0.5
 
 _BEST_RANGE_CHECK_FIRST: tuple[RangeCheck, ...] = ("expected", "unexpected", "unfiltered")
 _WEAKEST_GROUNDS_FIRST: tuple[Grounds, ...] = get_args(Grounds)

@@ -9,7 +9,7 @@ import { Player } from "./player.js";
 import { Awaited } from "./states.js";
 
 /** A better clip or photo takes the same path, so the address changes with the visit. */
-const latest = (url, { sequence }) => url && `${url}?at=${sequence}`;
+const latest = (url, { sequence }, small) => url && `${url}?at=${sequence}${small ? "&small=true" : ""}`;
 
 export const Modality = ({ of }) => html`
   <span class="modality">
@@ -17,11 +17,11 @@ export const Modality = ({ of }) => html`
     ${modalityOf(of)}
   </span>`;
 
-export const Clip = ({ of, autoplay }) => of.clip_url && html`
-  <${Player} name=${nameOf(of)} clip=${latest(of.clip_url, of)} picture=${latest(of.spectrogram_url, of)} autoplay=${autoplay} />`;
+export const Clip = ({ of, autoplay, small }) => of.clip_url && html`
+  <${Player} name=${nameOf(of)} clip=${latest(of.clip_url, of)} picture=${latest(of.spectrogram_url, of, small)} autoplay=${autoplay} />`;
 
-export const Photo = ({ of }) => of.photo_url && html`
-  <img class="photo" src=${latest(of.photo_url, of)} alt=${t("Photo of {name}", { name: nameOf(of) })} loading="lazy" />`;
+export const Photo = ({ of, small }) => of.photo_url && html`
+  <img class="photo" src=${latest(of.photo_url, of, small)} alt=${t("Photo of {name}", { name: nameOf(of) })} loading="lazy" />`;
 
 export function Withheld({ of }) {
   const reasons = new Set([of.clip_withheld, of.photo_withheld].filter(Boolean));
@@ -32,7 +32,7 @@ export function Visit({ of, badge }) {
   const sure = of.scientific_name !== UNIDENTIFIED && !of.verdict;
   return html`
     <li class="visit card" data-status=${of.status} data-closed=${of.closed}>
-      <${Photo} of=${of} />
+      <${Photo} of=${of} small />
       <div class="about">
         <h3><a href=${link("observation", of.id)}>${nameOf(of)}</a> <i class="quiet" lang="la">${latinOf(of)}</i></h3>
         <p class="quiet facts">
@@ -47,7 +47,7 @@ export function Visit({ of, badge }) {
         </p>
         <${Withheld} of=${of} />
       </div>
-      <${Clip} of=${of} />
+      <${Clip} of=${of} small />
     </li>`;
 }
 
