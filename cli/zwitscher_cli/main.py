@@ -16,6 +16,8 @@ from zwitscher.errors import ZwitscherError
 from zwitscher_cli import train
 from zwitscher_cli.evaluate.command import evaluate
 from zwitscher_cli.options import (
+    ANNOTATIONS,
+    AnnotatedAudio,
     Audio,
     Broker,
     Data,
@@ -28,6 +30,8 @@ from zwitscher_cli.options import (
     Output,
     Paths,
     Port,
+    SiteModel,
+    SoundModel,
     SpeciesList,
     Video,
     Week,
@@ -110,12 +114,8 @@ def analyze(
     week: Week = None,
     species_list: SpeciesList = None,
     min_confidence: Annotated[float, Option(min=0, max=1)] = 0.25,
-    model: Annotated[
-        str | None, Option(metavar="NAME", help="birdnet, garden, or a model's description file.")
-    ] = None,
-    site_model: Annotated[
-        Path | None, Option(metavar="FILE", help="What `zwitscher learn` wrote.")
-    ] = None,
+    model: SoundModel = None,
+    site_model: SiteModel = None,
     gate: Annotated[bool, Option("--gate", help="Skip windows without a bird: faster.")] = False,
     observations: Annotated[
         bool, Option("--observations", help="The visits that the station would confirm.")
@@ -136,20 +136,13 @@ def analyze(
 
 @app.command()
 def learn(
-    annotations: Annotated[
-        list[Path] | None,
-        Option(metavar="PATH", help="A CSV, Raven or Audacity file, or a folder; may be repeated."),
-    ] = None,
-    audio: Annotated[
-        Path | None, Option(metavar="DIR", help="The recordings. [default: with the annotations]")
-    ] = None,
+    annotations: Annotated[list[Path] | None, ANNOTATIONS] = None,
+    audio: AnnotatedAudio = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="For `analyze --site-model`.")
     ] = None,
     undo: Annotated[bool, Option("--undo", help="Take the station's latest head back.")] = False,
-    model: Annotated[
-        str | None, Option(metavar="NAME", help="birdnet, or a model's description file.")
-    ] = None,
+    model: SoundModel = None,
     language: Language = None,
     data: Data = None,
     workers: Workers = None,

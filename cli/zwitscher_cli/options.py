@@ -53,6 +53,14 @@ Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Sound files, or 
 Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="[default: standard output]")
 ]
+ANNOTATIONS = Option(metavar="PATH", help="A CSV, Raven or Audacity file, or a folder; repeatable.")
+AnnotatedAudio = Annotated[
+    Path | None, Option(metavar="DIR", help="The recordings. [default: with the annotations]")
+]
+SoundModel = Annotated[
+    str | None, Option(metavar="NAME", help="birdnet, garden, or a model's description file.")
+]
+SiteModel = Annotated[Path | None, Option(metavar="FILE", help="What `zwitscher learn` wrote.")]
 Workers = Annotated[int | None, Option(min=1, max=256, help="[default: one for each core]")]
 
 

@@ -6,9 +6,13 @@ from typing import Annotated
 from typer import Option
 
 from zwitscher_cli.options import (
+    ANNOTATIONS,
+    AnnotatedAudio,
     Language,
     Lat,
     Lon,
+    SiteModel,
+    SoundModel,
     SpeciesList,
     Week,
     Workers,
@@ -18,13 +22,8 @@ from zwitscher_cli.options import (
 
 
 def evaluate(
-    annotations: Annotated[
-        list[Path],
-        Option(metavar="PATH", help="A CSV, Raven or Audacity file, or a folder; may be repeated."),
-    ],
-    audio: Annotated[
-        Path | None, Option(metavar="DIR", help="The recordings. [default: with the annotations]")
-    ] = None,
+    annotations: Annotated[list[Path], ANNOTATIONS],
+    audio: AnnotatedAudio = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="DIR", help="Write tables and plots here.")
     ] = None,
@@ -32,12 +31,8 @@ def evaluate(
     lon: Lon = None,
     week: Week = None,
     species_list: SpeciesList = None,
-    model: Annotated[
-        str | None, Option(metavar="NAME", help="birdnet, garden, or a model's description file.")
-    ] = None,
-    site_model: Annotated[
-        Path | None, Option(metavar="FILE", help="What `zwitscher learn` wrote.")
-    ] = None,
+    model: SoundModel = None,
+    site_model: SiteModel = None,
     stretch: Annotated[
         int, Option(min=30, metavar="SECONDS", help="A species counts once in each of these.")
     ] = 60,

@@ -14,9 +14,16 @@ export function useRoute() {
   useEffect(() => {
     const note = () => setRoute(current());
     addEventListener("hashchange", note);
+    note(); // it may have changed since the first drawing
     return () => removeEventListener("hashchange", note);
   }, []);
   return route;
+}
+
+/** At once. The browser's own event comes later, and a field redrawn meanwhile would lose a letter. */
+export function replaceAddress(address) {
+  history.replaceState(null, "", address);
+  dispatchEvent(new Event("hashchange"));
 }
 
 export const link = (name, subject = "", query = {}) => withQuery(`#/${name}${subject && "/"}${encodeURIComponent(subject)}`, query);

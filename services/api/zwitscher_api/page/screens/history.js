@@ -1,5 +1,5 @@
 import { usePages, useSettled } from "../lib/data.js";
-import { link } from "../lib/route.js";
+import { link, replaceAddress } from "../lib/route.js";
 import { html } from "../lib/view.js";
 import { t } from "../lib/words.js";
 import { Field } from "../parts/form.js";
@@ -22,7 +22,7 @@ const whole = (day) => (day >= "1970" && day < "2200" ? day : "");
 export default function History({ query }) {
   const { q = "", species, modality = "", from_day = "", to_day = "", kind = "" } = query;
   const pages = usePages("observations", { q: useSettled(q.trim(), TYPING_MS), species, modality, from_day: whole(from_day), to_day: whole(to_day), ...KINDS[kind] });
-  const show = ({ target }) => location.replace(link("history", "", { ...query, [target.name]: target.value }));
+  const show = ({ target }) => replaceAddress(link("history", "", { ...query, [target.name]: target.value }));
   const filtered = Object.values(query).some(Boolean);
   const senses = [["", t("Any")], ["heard", t("Only heard")], ["seen", t("Only seen")], ["heard_and_seen", t("Heard and seen")]];
   const kinds = [
