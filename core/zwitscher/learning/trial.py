@@ -12,7 +12,7 @@ from zwitscher.messages.base import Part
 from zwitscher.observations import SURE_BY_SOUND
 
 LEAST_GROUPS = 5
-# The fit takes memory with the square of this: 300 MB.
+# The fit takes memory with the square of this: 600 MB.
 MOST_EXAMPLES = 4000
 # In logits. A head is calibrated on windows. A bird fills several and a mistake only one, so of an
 # archive's visits fewer would be right. Reviews are of the hardest cases, and need no such care.
