@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.species import Species
 
 
 def _scientific_name(name: str) -> str:
@@ -32,6 +33,14 @@ class SpeciesRule(BaseModel):
         if self.rename and (self.allow or self.threshold):
             raise ValueError("a species that is renamed follows the rule for its new name alone")
         return self
+
+    @property
+    def new_species(self) -> Species | None:
+        if self.rename is None:
+            return None
+        from zwitscher.taxonomy import known_species
+
+        return known_species(self.rename) or Species(self.rename, self.rename)
 
 
 NO_RULE = SpeciesRule()

@@ -68,6 +68,27 @@ class Location(BaseModel):
     lon: Longitude
 
 
+class Coordinates(BaseModel):
+    """A location that may be left out, but only as a whole."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    lat: Latitude | None = None
+    lon: Longitude | None = None
+
+    @model_validator(mode="after")
+    def _whole_location(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("a location needs both lat and lon")
+        return self
+
+    @property
+    def location(self) -> Location | None:
+        if self.lat is None or self.lon is None:
+            return None
+        return Location(lat=self.lat, lon=self.lon)
+
+
 Polygon = Annotated[tuple[tuple[Share, Share], ...], Field(min_length=3, max_length=64)]
 
 
@@ -82,7 +103,7 @@ class View(BaseModel):
     """These never count."""
 
 
-class Settings(BaseModel):
+class Settings(Coordinates):
     """Every setting, as docs/settings.md describes them. Make one with `load_settings`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -90,8 +111,6 @@ class Settings(BaseModel):
     data: Path = platformdirs.user_data_path("zwitscher")
     station: Name = "garden"
     note: str | None = None
-    lat: Latitude | None = None
-    lon: Longitude | None = None
     timezone: TimeZone | None = None
     language: str = "en"
     audio: tuple[str, ...] = ("auto",)
@@ -160,18 +179,6 @@ class Settings(BaseModel):
     def _without_margins(cls, secret: SecretStr | None) -> SecretStr | None:
         """HTTP drops the spaces around a header's value, so they could never be sent."""
         return secret and SecretStr(secret.get_secret_value().strip())
-
-    @model_validator(mode="after")
-    def _whole_location(self) -> Self:
-        if (self.lat is None) != (self.lon is None):
-            raise ValueError("a location needs both lat and lon")
-        return self
-
-    @property
-    def location(self) -> Location | None:
-        if self.lat is None or self.lon is None:
-            return None
-        return Location(lat=self.lat, lon=self.lon)
 
     @property
     def zone(self) -> tzinfo:

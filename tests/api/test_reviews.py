@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.learning import stored
 from tests.support.sound import DAWN, event
-from zwitscher.messages import Reviewed
+from zwitscher.messages import Edited
 from zwitscher.requests import UnavailableError
 
 LATER = DAWN + timedelta(days=1)
@@ -25,7 +25,7 @@ def context(context, ledger, away):
             reply.set_exception(UnavailableError("It did not answer."))
         else:
             observation_id = ledger.record_review(request, LATER)
-            reply.set_result(Reviewed(**request.return_address(), observation_id=observation_id))
+            reply.set_result(Edited(**request.return_address(), observation_id=observation_id))
         return reply
 
     return replace(context, review=review)

@@ -42,7 +42,6 @@ from zwitscher.messages.requests import (
     Rescored,
     RescoringWanted,
     Review,
-    Reviewed,
     Verdict,
 )
 from zwitscher.messages.results import (
@@ -107,7 +106,6 @@ __all__ = [
     "RescoringWanted",
     "Result",
     "Review",
-    "Reviewed",
     "Sense",
     "ServiceState",
     "ServiceStatus",

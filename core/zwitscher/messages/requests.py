@@ -103,13 +103,6 @@ class Review(Request):
     """What it is confirmed as, if that is another species."""
 
 
-class Reviewed(Reply):
-    kind = "reviewed"
-
-    observation_id: ContentId
-    """Another than was asked about, if the two are now one visit."""
-
-
 LONGEST_NOTE = 2000
 
 
@@ -130,8 +123,9 @@ class Deletion(Request):
 
 
 class Edited(Reply):
-    """The answer to an edit or a deletion."""
+    """The answer to a review, an edit or a deletion."""
 
     kind = "edited"
 
     observation_id: ContentId
+    """Another than was asked about, if the two are now one visit."""

@@ -17,7 +17,6 @@ from zwitscher.messages import (
     Reply,
     Request,
     Review,
-    Reviewed,
 )
 from zwitscher.settings import Settings
 from zwitscher.species import RangeTable
@@ -44,7 +43,7 @@ class Context:
     viewers: Viewers
     ask: Callable[[Request, type[Reply]], Future[Any]]
     explain: Callable[[ExplanationWanted], Future[Explained]]
-    review: Callable[[Review], Future[Reviewed]]
+    review: Callable[[Review], Future[Edited]]
     edit: Callable[[Edit | Deletion], Future[Edited]]
     uploads: Uploads
     discoveries: Discoveries

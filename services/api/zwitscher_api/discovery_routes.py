@@ -24,12 +24,13 @@ from zwitscher.messages.uploads import (
     Remark,
     Stretch,
 )
+from zwitscher.settings import Coordinates
 from zwitscher.sound import CHUNK_SECONDS, CLIP_MARGIN_SAMPLES, SAMPLE_RATE
 from zwitscher.species import UNIDENTIFIED, Species
 from zwitscher.store.discoveries import Discovery
 from zwitscher.times import from_milliseconds, to_milliseconds
 from zwitscher_api.context import Context, Station
-from zwitscher_api.identify_routes import PHOTO_PATIENCE_SECONDS, Coordinates, origin
+from zwitscher_api.identify_routes import PHOTO_PATIENCE_SECONDS, origin
 from zwitscher_api.review_routes import species_named
 from zwitscher_api.uploads import Identified
 

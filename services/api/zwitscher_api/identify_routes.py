@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from fastapi import APIRouter, HTTPException, Query, Request
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from zwitscher.media.upload import MOST_SECONDS, Kind, Unpacked
 from zwitscher.messages import Sense
@@ -22,7 +22,7 @@ from zwitscher.messages.uploads import (
     RangeWanted,
     Whereabouts,
 )
-from zwitscher.settings import Latitude, Location, Longitude
+from zwitscher.settings import Coordinates, Location
 from zwitscher.sound import CHUNK_SAMPLES, SAMPLE_RATE
 from zwitscher.species import RangeTable
 from zwitscher.times import Instant, from_milliseconds, now, to_milliseconds
@@ -47,25 +47,6 @@ FAULTS: dict[int | str, dict[str, Any]] = {
 }
 FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 FILE_AS_BODY = {"requestBody": {"required": True, "content": FILE}}
-
-
-class Coordinates(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
-    lat: Latitude | None = None
-    lon: Longitude | None = None
-
-    @model_validator(mode="after")
-    def _both_or_neither(self) -> Self:
-        if (self.lat is None) != (self.lon is None):
-            raise ValueError("a place needs both lat and lon")
-        return self
-
-    @property
-    def location(self) -> Location | None:
-        if self.lat is None or self.lon is None:
-            return None
-        return Location(lat=self.lat, lon=self.lon)
 
 
 class Circumstances(Coordinates):

@@ -13,7 +13,6 @@ from zwitscher.messages import (
     LocalSpecies,
     ObservationsChanged,
     Problem,
-    Reviewed,
     ServiceStatus,
     SettingsChanged,
     Still,
@@ -54,9 +53,7 @@ class Api(Service):
         engine = open_database(settings.database, writer=False)
         history = History(engine, lambda: self._names())
         feed = Feed(history)
-        self._asker = Asker(
-            self.bus, Edited, DevicesFound, Levels, Explained, Reviewed, *UPLOAD_REPLIES
-        )
+        self._asker = Asker(self.bus, Edited, DevicesFound, Levels, Explained, *UPLOAD_REPLIES)
         context = Context(
             settings=lambda: self.settings,
             save_settings=self._save_settings,
@@ -69,7 +66,7 @@ class Api(Service):
             viewers=Viewers(self.bus.send),
             ask=self._asker.ask,
             explain=lambda request: self._asker.ask(request, Explained),
-            review=lambda request: self._asker.ask(request, Reviewed),
+            review=lambda request: self._asker.ask(request, Edited),
             edit=lambda request: self._asker.ask(request, Edited),
             uploads=Uploads(self._asker.ask, self._health),
             discoveries=Discoveries(engine, history.common_names),

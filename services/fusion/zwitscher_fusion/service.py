@@ -23,7 +23,6 @@ from zwitscher.messages import (
     Rescored,
     Result,
     Review,
-    Reviewed,
     SpeciesEvent,
 )
 from zwitscher.models.names import CommonNames
@@ -144,12 +143,12 @@ class Fusion(Service):
         self._ledger.record_rescoring(event_id, answer, known_until=now() - REPORTING_DELAY)
         self._announce()
 
-    def _on_review(self, review: Review) -> Reviewed:
+    def _on_review(self, review: Review) -> Edited:
         """Runs on the answering thread."""
         observation_id = self._ledger.record_review(review, known_until=now() - REPORTING_DELAY)
         self.bus.call_soon(self._announce)
         self.bus.call_soon(self._tell_what_is_verified)
-        return Reviewed(**review.return_address(), observation_id=observation_id)
+        return Edited(**review.return_address(), observation_id=observation_id)
 
     def _on_edit(self, edit: Edit) -> Edited:
         """Runs on the answering thread."""

@@ -12,7 +12,6 @@ from zwitscher.learning.head import Head
 from zwitscher.messages import Candidate, Embedding
 from zwitscher.rules import NO_RULE, Rules, SpeciesRule
 from zwitscher.species import NO_BIRD, RangeTable, Species
-from zwitscher.taxonomy import known_species
 from zwitscher.times import ALL_YEAR
 from zwitscher_vision.opinion import Opinion, PictureClassifier
 
@@ -83,9 +82,8 @@ class Site:
         return tuple(kept)
 
     def _renamed(self, candidate: Candidate) -> Candidate:
-        if (name := self.rule(candidate.scientific_name).rename) is None:
+        if (species := self.rule(candidate.scientific_name).new_species) is None:
             return candidate
-        species = known_species(name) or Species(name, name)
         notes = (*candidate.notes, "renamed")
         return candidate.model_copy(update=species._asdict() | {"notes": notes})
 

@@ -13,7 +13,6 @@ from zwitscher.observations import FAINTLY_HEARD, SURE_BY_SOUND
 from zwitscher.rules import NO_RULE
 from zwitscher.sound import Samples
 from zwitscher.species import Species
-from zwitscher.taxonomy import known_species
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.decision.ear import Ear, Guess, Impression, Looks
 from zwitscher_audio_classifier.decision.site import Site
@@ -108,8 +107,7 @@ def _by_name(guesses: Sequence[Guess], site: Site) -> dict[str, Guess]:
     """Each species' best, under the name that the owner wants for it."""
     best: dict[str, Guess] = {}
     for guess in guesses:
-        if name := site.rules.get(guess.species.scientific_name, NO_RULE).rename:
-            species = known_species(name) or Species(name, name)
+        if species := site.rules.get(guess.species.scientific_name, NO_RULE).new_species:
             guess = guess._replace(species=species, notes=(*guess.notes, "renamed"))
         best.setdefault(guess.species.scientific_name, guess)
     return best
