@@ -105,6 +105,7 @@ observations = Table(
     Column("photo", Text),  # likewise
     Column("starred", Boolean, nullable=False, server_default=sa.text("0")),
     Column("note", Text),
+    Column("imported_from", Text),  # the program or recorder, unless the station found it live
     Column("facets", Text, sa.Computed(FACETS)),
     Column("merit", Float, sa.Computed(MERIT)),
     Index("observations_by_sequence", "sequence", unique=True),

@@ -88,6 +88,7 @@ def upgrade() -> None:
         Column("photo", Text),
         Column("starred", Boolean, nullable=False, server_default=sa.text("0")),
         Column("note", Text),
+        Column("imported_from", Text),
         Column("facets", Text, sa.Computed(FACETS)),
         Column("merit", Float, sa.Computed(MERIT)),
     )

@@ -1,0 +1,1 @@
+"""All that leaves the station: Home Assistant, alerts and BirdWeather."""
