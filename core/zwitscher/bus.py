@@ -44,17 +44,24 @@ class Bus:
 
     def __init__(self, settings: Settings, name: str, will: Will, counters: Counter[str]) -> None:
         self.subscribed = False
+        self.waited_seconds = 0.0
+        """How long the message in hand lay in the inbox."""
         self.on_subscribed: Callable[[], None] = lambda: None
         self._station = settings.station
         self._address = broker_address(settings)
         self._will = will
         self._counters = counters
         self._filters: list[tuple[str, int]] = []
-        self._inbox: queue.SimpleQueue[tuple[int, Callable[[], None]]] = queue.SimpleQueue()
+        self._inbox: queue.SimpleQueue[tuple[int, float, Callable[[], None]]] = queue.SimpleQueue()
         # Each thread adds to its own total, so they need no lock.
         self._bytes_in = self._bytes_out = 0
         self._complained = False
         self._client = self._make_client(settings, name)
+
+    @property
+    def fullness(self) -> float:
+        """Of the inbox. What comes when it is full is lost."""
+        return (self._bytes_in - self._bytes_out) / INBOX_BYTES
 
     def subscribe(self, kind: type[AnyMessage], handler: Callable[[AnyMessage], None]) -> None:
         def handle(topic: str, payload: bytes) -> None:
@@ -74,7 +81,7 @@ class Bus:
                 self._counters["shed"] += 1
                 return
             self._bytes_in += size
-            self._inbox.put((size, lambda: handle(raw.topic, bytes(raw.payload))))
+            self._inbox.put((size, time.monotonic(), lambda: handle(raw.topic, bytes(raw.payload))))
 
         topic_filter = topics.internal(self._station, kind.kind)
         self._filters.append((topic_filter, kind.qos))
@@ -90,15 +97,16 @@ class Bus:
 
     def call_soon(self, action: Callable[[], None]) -> None:
         """Hand work to the dispatching thread. Safe from any thread or signal handler."""
-        self._inbox.put((0, action))
+        self._inbox.put((0, time.monotonic(), action))
 
     def dispatch(self, timeout: float) -> bool:
         """Handle the next message, if one comes in time."""
         try:
-            size, action = self._inbox.get(timeout=max(timeout, 0))
+            size, came_at, action = self._inbox.get(timeout=max(timeout, 0))
         except queue.Empty:
             return False
         self._bytes_out += size
+        self.waited_seconds = time.monotonic() - came_at
         action()
         return True
 

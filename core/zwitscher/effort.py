@@ -1,47 +1,58 @@
-"""Telling fusion how long each source was analysed, seldom enough to spare the SD card."""
+"""Telling fusion what became of each source's time, seldom enough to spare the SD card."""
 
-import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from typing import Generic, TypeVar
 
-from zwitscher.messages import Effort, Sense
+from zwitscher.messages import Effort, Gap
 
 # Clocks are adjusted by a millisecond at a time, so spans that meet may not meet exactly.
 ADJOINING = timedelta(milliseconds=100)
-# A killed service leaves at most this much uncounted.
-REPORT_SECONDS = 300.0
-# So that a new station soon shows that it is at work.
-FIRST_REPORT_SECONDS = 20.0
+REPORT_EVERY = timedelta(minutes=5)
+# So that a new station soon shows that it is at work, and an outage is soon on record.
+FIRST_REPORT = timedelta(seconds=20)
+
+Span = TypeVar("Span", Effort, Gap)
 
 
-class EffortMeter:
-    """Call `tick` about once a second, and `report` at shutdown."""
+class Meter(Generic[Span]):
+    """Joins each source's short spans into long ones. Call `report` at shutdown."""
 
-    def __init__(self, modality: Sense, deliver: Callable[[Effort], None]) -> None:
-        self._modality = modality
-        self._deliver = deliver
-        self._open: dict[tuple[str, str], tuple[datetime, datetime]] = {}
-        self._due_at: float | None = None
+    def __init__(self, deliver: Callable[[Span], None]) -> None:
+        self._deliver: Callable[[Span], None] = deliver
+        self._open: dict[str, Span] = {}
+        self._due_at: dict[str, datetime] = {}
 
-    def note(self, station: str, source: str, start: datetime, end: datetime) -> None:
-        key = station, source
-        if key in self._open and abs(start - self._open[key][1]) > ADJOINING:
-            self._report(key)
-        first = self._open[key][0] if key in self._open else start
-        self._open[key] = min(first, start), end
-        self._due_at = self._due_at or time.monotonic() + FIRST_REPORT_SECONDS
+    def note(self, span: Span) -> Span:
+        """Returns the span together with all before it that adjoins and is not yet reported."""
+        source = span.source
+        if earlier := self._continued_by(span):
+            span = span.model_copy(update={"time": min(earlier.time, span.time)})
+        else:
+            self.end(source)
+            self._due_at[source] = span.time + FIRST_REPORT
+        self._open[source] = span
+        if span.end >= self._due_at[source]:
+            self.end(source)
+            self._open[source] = span.model_copy(update={"time": span.end})
+            self._due_at[source] = span.end + REPORT_EVERY
+        return span
 
-    def tick(self) -> None:
-        if self._due_at and time.monotonic() >= self._due_at:
-            self.report()
+    def since(self, span: Span) -> datetime:
+        """From when the span will reach once it is noted."""
+        return (self._continued_by(span) or span).time
+
+    def end(self, source: str) -> None:
+        if (span := self._open.pop(source, None)) and span.time < span.end:
+            self._deliver(span)
 
     def report(self) -> None:
-        self._due_at = time.monotonic() + REPORT_SECONDS
-        for key in list(self._open):
-            self._report(key)
+        for source in list(self._open):
+            self.end(source)
 
-    def _report(self, key: tuple[str, str]) -> None:
-        (station, source), (start, end) = key, self._open.pop(key)
-        self._deliver(
-            Effort(station=station, source=source, time=start, end=end, modality=self._modality)
-        )
+    def _continued_by(self, span: Span) -> Span | None:
+        if (earlier := self._open.get(span.source)) is None:
+            return None
+        times = {"time", "end"}
+        alike = earlier.model_dump(exclude=times) == span.model_dump(exclude=times)
+        return earlier if alike and abs(span.time - earlier.end) <= ADJOINING else None

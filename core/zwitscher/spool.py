@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -28,6 +29,9 @@ RESEND_AT_ONCE = 50
 # Beyond these, media and then all results are sent once and not kept: about 250 and 450 MB.
 MOST_WITH_MEDIA = 5_000
 MOST = 50_000
+# On a disk that is full or read-only, they wait in memory: about 10 and 30 MB.
+MOST_IN_MEMORY_WITH_MEDIA = 200
+MOST_IN_MEMORY = 20_000
 WORRYING = 100
 
 
@@ -35,35 +39,34 @@ class Spool:
     def __init__(self, folder: Path, send: Callable[[Result], None]) -> None:
         self._folder = folder
         self._send = send
-        folder.mkdir(parents=True, exist_ok=True)
         left_over = [path for kind in RESULT_KINDS for path in folder.glob(f"*.{kind}")]
         left_over.sort(key=lambda path: path.stat().st_mtime_ns)
-        self._waiting = {path.stem: path for path in left_over}
+        self._waiting = {path.stem: path.name for path in left_over}
+        self._in_memory: dict[str, bytes] = {}
         self._due_at: dict[str, float] = {}
+        for draft in folder.glob(".*"):  # of a process that was killed as it wrote
+            with suppress(OSError):
+                draft.unlink()
 
     def __len__(self) -> int:
         return len(self._waiting)
 
     def problems(self) -> list[Problem]:
-        what = "Results are waiting on disk for fusion to store them."
-        fix = "See that fusion is running."
+        what = "Results are waiting for fusion to store them."
+        fix = "See that fusion is running, and that the disk has room."
         return [Problem(code="results_waiting", what=what, fix=fix)] if len(self) > WORRYING else []
 
     def deliver(self, result: Result) -> None:
-        try:
-            if len(self) < (MOST_WITH_MEDIA if result.media else MOST):
-                path = self._folder / f"{result.id}.{result.kind}"
-                # Not forced to the card: most are confirmed and gone before they would reach it.
-                write_whole(path, result.encode(), durable=False)
-                self._waiting[result.id] = path
-                self._due_at[result.id] = time.monotonic() + RESEND_SECONDS
-        finally:
-            self._send(result)
+        if len(self) < (MOST_WITH_MEDIA if result.media else MOST):
+            self._keep(result)
+        self._send(result)
 
     def confirm(self, result_id: str) -> None:
         self._due_at.pop(result_id, None)
-        if path := self._waiting.pop(result_id, None):
-            path.unlink(missing_ok=True)
+        self._in_memory.pop(result_id, None)
+        if name := self._waiting.pop(result_id, None):
+            with suppress(OSError):  # at worst it is sent again after a restart
+                (self._folder / name).unlink()
 
     def resend(self) -> None:
         """Send the oldest unconfirmed results again, a few at a time."""
@@ -73,10 +76,24 @@ class Spool:
             self._due_at[result_id] = now + RESEND_SECONDS
             self._resend(result_id)
 
-    def _resend(self, result_id: str) -> None:
-        path = self._waiting[result_id]
+    def _keep(self, result: Result) -> None:
+        name, content = f"{result.id}.{result.kind}", result.encode()
         try:
-            self._send(RESULT_KINDS[path.suffix[1:]].decode(path.read_bytes()))
+            # Not forced to the card: most are confirmed and gone before they would reach it.
+            write_whole(self._folder / name, content, durable=False)
+        except OSError:
+            most = MOST_IN_MEMORY_WITH_MEDIA if result.media else MOST_IN_MEMORY
+            if len(self._in_memory) >= most:
+                return
+            self._in_memory[result.id] = content
+        self._waiting[result.id] = name
+        self._due_at[result.id] = time.monotonic() + RESEND_SECONDS
+
+    def _resend(self, result_id: str) -> None:
+        path = self._folder / self._waiting[result_id]
+        try:
+            content = self._in_memory.get(result_id) or path.read_bytes()
+            self._send(RESULT_KINDS[path.suffix[1:]].decode(content))
         except (FileNotFoundError, MalformedMessageError) as error:
             log.warning("Dropped %s from the spool: %s", path.name, error)
             self.confirm(result_id)

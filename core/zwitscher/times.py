@@ -1,5 +1,6 @@
 """Time as the station keeps it: UTC, to the millisecond."""
 
+import time
 from datetime import UTC, date, datetime, timedelta
 from typing import Annotated
 
@@ -14,7 +15,7 @@ ALL_YEAR = -1
 
 
 def now() -> datetime:
-    return datetime.now(UTC)
+    return datetime.fromtimestamp(time.time(), UTC)
 
 
 def to_milliseconds(moment: datetime) -> int:

@@ -93,8 +93,9 @@ def test_adjoining_gaps_become_one(books):
     ledger, history = books
     for second in (0, 6, 3, 3, 60):
         span = event(second).model_dump(include={"station", "source", "time", "end"})
-        ledger.record_gap(Gap(**span, reason="no_model"))
-    assert [(gap["end"] - gap["start"]).seconds for gap in history.latest_gaps(9)] == [3, 9]
+        ledger.record_gap(Gap(**span, modality="heard", reason="no_model"))
+    gaps = [((gap["end"] - gap["start"]).seconds, gap["reason"]) for gap in history.latest_gaps(9)]
+    assert gaps == [(3, "no_model"), (51, "not_running"), (9, "no_model")]
 
 
 EVENTS = st.builds(

@@ -13,7 +13,6 @@ from tests.support.learning import verdict_on
 from tests.support.ledger import clip_of
 from tests.support.sightings import photo_of, seen
 from tests.support.sound import DAWN, event
-from zwitscher.effort import EffortMeter
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Effort
 from zwitscher.species import RangeTable, Species
@@ -142,15 +141,3 @@ def test_effort_is_the_time_in_which_any_source_was_analysed(books):
     hours, _ = history.counts.day(eve.date() + timedelta(days=1), ZoneInfo("Europe/Moscow"))
     by_hour = Counter(second // 3600 for second in listened)
     assert [(h.listened, h.watched) for h in hours] == [(by_hour[n], 0) for n in range(24)]
-
-
-def test_the_meter_reports_unbroken_spans_and_seldom():
-    reports = []
-    meter = EffortMeter("heard", reports.append)
-    for second in (0, 3, 6.001, 20, 23):
-        start = DAWN + timedelta(seconds=second)
-        meter.note("garden", "mic", start, start + timedelta(seconds=3))
-        meter.tick()
-    assert len(reports) == 1
-    meter.report()
-    assert [(each.time.second, each.end.second) for each in reports] == [(0, 9), (20, 26)]

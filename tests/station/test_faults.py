@@ -18,11 +18,11 @@ pytestmark = pytest.mark.usefixtures("birdnet")
 
 ABSENT = ("--audio", "absent.wav")
 SUBSCRIBERS = {
-    "capture-audio": ["status"],
+    "capture-audio": ["status", "receipt"],
     "gate": ["chunk", "model"],
     "audio-classifier": ["gated", "audit", "receipt", "explanation-wanted", "rescoring-wanted"],
     "capture-video": ["status", "receipt"],
-    "vision": ["range", "receipt"],
+    "vision": ["range", "status", "receipt"],
     "fusion": ["event", "clip", "gap", "range", "model", "rescored"],
     "api": ["changed", "status", "range"],
 }
@@ -95,7 +95,7 @@ def test_lost_chunks_become_a_gap_and_audits_make_no_record(settings):
         with station.service_client() as client:
             client.send(chunk(0, hiss(3)))
             client.send(chunk(3, quiet_tit))
-        (gap,) = eventually(lambda: station.http.get("/api/v1/gaps").json())
+        (gap,) = eventually(lambda: station.gaps(source="mic", reason="lost_in_transit"))
 
         def audit():
             return station.stage("audio-classifier")["details"]["gate_audit"]
@@ -103,7 +103,6 @@ def test_lost_chunks_become_a_gap_and_audits_make_no_record(settings):
         eventually(lambda: audit()["rejected_windows_audited"] == 2)
         assert (audit()["audited_with_bird"], audit()["miss_rate"]) == (1, 1)
         assert station.sql("SELECT * FROM observations") == []
-    assert gap["reason"] == "lost_in_transit"
     assert (gap["start"], gap["end"]) == ("2026-05-04T04:00:03Z", "2026-05-04T04:00:09Z")
 
 

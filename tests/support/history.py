@@ -106,9 +106,9 @@ def _store_spans(data, station, spans):
             for start, end in (span for span in spans[modality] if span[0] < span[1]):
                 adjoins = joined and joined[-1][1] == start
                 joined.append((joined.pop()[0] if adjoins else start, end))
-            where, previous = {"station": station, "source": source}, None
+            where, previous = {"station": station, "source": source, "modality": modality}, None
             for start, end in (map(from_milliseconds, span) for span in joined):
-                store_effort(db, Effort(**where, time=start, end=end, modality=modality))
+                store_effort(db, Effort(**where, time=start, end=end))
                 if previous and modality == "heard":
                     store_gap(
                         db, Gap(**where, time=previous, end=start, reason="source_interrupted")

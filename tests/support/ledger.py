@@ -1,9 +1,13 @@
 """Fusion's ledger on a real database."""
 
+import sqlite3
+from contextlib import closing
+
 from zwitscher.messages import Clip
 from zwitscher.settings import load_settings
 from zwitscher.store.database import open_database
 from zwitscher.store.history import History
+from zwitscher.times import from_milliseconds
 from zwitscher_fusion.ledger import Ledger
 
 
@@ -27,3 +31,20 @@ def record(books, *events):
     for each in events:
         ledger.record_event(each)
     return history.changes(before, 100)
+
+
+def rows(folder, query, *values):
+    with closing(sqlite3.connect(folder / "zwitscher.db")) as connection:
+        return connection.execute(query, values).fetchall()
+
+
+def timeline(folder, source):
+    """The start, end and fate of each of its spans, in order."""
+    query = """
+        SELECT start, end, 'analysed' FROM efforts WHERE source = ?1
+        UNION ALL SELECT start, end, reason FROM gaps WHERE source = ?1 ORDER BY 1
+    """
+    return [
+        (from_milliseconds(start), from_milliseconds(end), fate)
+        for start, end, fate in rows(folder, query, source)
+    ]

@@ -25,7 +25,7 @@ class Station:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self._lan_port = broker.lan_port if broker else free_port()
-        self._service_port = broker.service_port if broker else self._lan_port
+        self.service_port = broker.service_port if broker else self._lan_port
         self._command = [*run, command, *arguments, "--data", data, "--port", self.port]
         if broker:
             self._command += ["--broker", f"mqtt://127.0.0.1:{broker.service_port}"]
@@ -98,6 +98,14 @@ class Station:
     def observations(self, **filters):
         return self.http.get("/api/v1/observations", params=filters).json()["items"]
 
+    def gaps(self, **alike):
+        gaps = self.http.get("/api/v1/gaps", params={"limit": 1000}).json()
+        return [gap for gap in gaps if alike.items() <= gap.items()]
+
+    def problems(self):
+        stages = (self.health() or {"stages": []})["stages"]
+        return {problem["code"] for stage in stages for problem in stage["problems"]}
+
     def with_clip(self, species, seconds=40):
         def found():
             return next(
@@ -118,7 +126,7 @@ class Station:
         return Client(self._lan_port, READER_LOGIN, self.credentials.mqtt_password)
 
     def service_client(self):
-        return Client(self._service_port, SERVICE_LOGIN, self.credentials.service_password)
+        return Client(self.service_port, SERVICE_LOGIN, self.credentials.service_password)
 
 
 def receive_until(socket, wanted, seconds=30):

@@ -213,3 +213,16 @@ def visit_clip(path, picture, start, end, seconds, *, rate=10, size=HD, backgrou
         seconds, Visitor(picture, start, end), rate=rate, size=size, background=background
     )
     return write_clip(path, pictures, rate)
+
+
+def repeated(clip, laps, path):
+    with av.open(clip) as lap, av.open(path, "w") as file:
+        track = file.add_stream_from_template(lap.streams.video[0])
+        for number in range(laps):
+            for packet in filter(lambda each: each.size, lap.demux(video=0)):
+                shift = round(number * lap.duration / av.time_base / packet.time_base)
+                packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
+                packet.stream = track
+                file.mux(packet)
+            lap.seek(0)
+    return path

@@ -8,6 +8,7 @@ from pathlib import Path
 from zwitscher.credentials import READER_LOGIN, load_credentials
 from zwitscher.files import write_whole
 from zwitscher.settings import Settings
+from zwitscher.sources.bookmark import rewind
 from zwitscher.store.database import open_database
 from zwitscher.topics import READABLE_FROM_LAN, WRITABLE_FROM_LAN
 from zwitscher_capture_audio.sources import parse_sources
@@ -21,6 +22,7 @@ def set_up(settings: Settings) -> None:
     parse_sources(settings.audio)  # a bad address is named here, once, not in a restart loop
     parse_cameras(settings.video)
     open_database(settings.database, writer=True)
+    rewind(settings.data)
     greeting = welcome(settings, "docker compose run --rm setup password", own_broker=True)
     write_mosquitto_files(settings.data / "mosquitto", load_credentials(settings).mqtt_logins)
     print(greeting)

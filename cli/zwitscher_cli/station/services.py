@@ -1,6 +1,7 @@
 """The services by name. Only the one that a process runs is imported."""
 
 import logging
+import time
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -9,6 +10,7 @@ from zwitscher.memory import share_one_heap
 from zwitscher.service import Service
 from zwitscher.settings import Settings
 
+WARNINGS_AN_HOUR = 100
 # In the order of the flow. They stop in this order, so each can finish what the last one sent.
 SERVICES = {
     "capture-audio": "zwitscher_capture_audio.service:CaptureAudio",
@@ -30,10 +32,28 @@ def run_service(name: str, settings: Settings, heartbeat: Path | None = None) ->
     service.run(heartbeat)
 
 
+class WarningLimit(logging.Filter):
+    """A fault that repeats for months must not fill the card with its log."""
+
+    def __init__(self) -> None:
+        self._since, self._count = time.monotonic(), 0
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno <= logging.INFO:
+            return True
+        if time.monotonic() - self._since > 3600:
+            self._since, self._count = time.monotonic(), 0
+        self._count += 1
+        if self._count == WARNINGS_AN_HOUR:
+            record.msg = f"{record.msg} (No more warnings are logged in this hour.)"
+        return self._count <= WARNINGS_AN_HOUR
+
+
 def log_as(name: str) -> None:
     """News from the station's own code; from libraries, only warnings."""
     handler = logging.StreamHandler()
     handler.addFilter(lambda record: record.levelno > logging.INFO or "zwitscher" in record.name)
+    handler.addFilter(WarningLimit())
     line = f"%(asctime)s {name:<16} %(message)s"
     logging.basicConfig(
         format=line, datefmt="%H:%M:%S", level=logging.INFO, handlers=[handler], force=True

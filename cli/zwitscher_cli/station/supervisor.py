@@ -1,7 +1,8 @@
-"""Runs parts of the station as child processes, and starts again those that die."""
+"""Runs parts of the station as child processes, and starts again those that die or freeze."""
 
 import gc
 import logging
+import mmap
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -23,6 +24,9 @@ FIRST_RESTART_SECONDS = 0.25
 LONGEST_RESTART_SECONDS = 30.0
 HEALTHY_AFTER_SECONDS = 10.0
 STOP_SECONDS = 5.0
+PULSE_SECONDS, LONGEST_LOOK_SECONDS = 2.0, 5.0
+# Loading a model on a Pi can hold up all of a process's threads for a good part of this.
+FROZEN_SECONDS = 45.0
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -35,6 +39,8 @@ class Child:
         self._restarted = False
         self._delay = FIRST_RESTART_SECONDS
         self._restart_at: float | None = None
+        self._pulse = mmap.mmap(-1, 1)  # shared with the child
+        self._felt_at = self._looked_at = 0.0
         self._start()
 
     def wait(self) -> None:
@@ -46,6 +52,7 @@ class Child:
     def keep_alive(self) -> None:
         now = time.monotonic()
         if self.process.is_alive():
+            self._end_if_frozen(now)
             return
         if self.process.exitcode == CANNOT_START and not self._restarted:
             self.wait()
@@ -67,11 +74,21 @@ class Child:
             self._signal(signal.SIGKILL)
             self.process.join()
 
+    def _end_if_frozen(self, now: float) -> None:
+        # If this process was held up too, the child has had no chance to show that it lives.
+        if self._pulse[0] or now - self._looked_at > LONGEST_LOOK_SECONDS:
+            self._pulse[0], self._felt_at = 0, now
+        elif now - self._felt_at > FROZEN_SECONDS:
+            log.warning("%s has been frozen for %.0f seconds.", self.name, FROZEN_SECONDS)
+            self._signal(signal.SIGKILL)
+            self._felt_at = now
+        self._looked_at = now
+
     def _start(self) -> None:
         gc.freeze()  # or the children's collectors would write to, and so copy, every shared page
         self.process = multiprocessing.get_context("fork").Process(target=self._run)
         self.process.start()
-        self._started_at = time.monotonic()
+        self._started_at = self._felt_at = time.monotonic()
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -84,12 +101,20 @@ class Child:
         for number in STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)
         setproctitle(f"zwitscher {self.name}")
-        threading.Thread(target=_end_with_parent, daemon=True).start()
+        threading.Thread(target=self._show_life, daemon=True).start()
         try:
             self._work()
         except (ZwitscherError, OSError) as error:
             log.error("%s", error)
             sys.exit(CANNOT_START)
+
+    def _show_life(self) -> None:
+        """And end with the supervisor."""
+        parent = multiprocessing.parent_process()
+        while parent and parent.is_alive():
+            self._pulse[0] = 1
+            parent.join(PULSE_SECONDS)
+        os.killpg(0, signal.SIGTERM)
 
 
 class Supervisor:
@@ -118,9 +143,3 @@ class Supervisor:
 
     def _on_signal(self, *_: object) -> None:
         self._stopping = True
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os.killpg(0, signal.SIGTERM)

@@ -13,6 +13,7 @@ from zwitscher.credentials import load_credentials
 from zwitscher.errors import ZwitscherError
 from zwitscher.network import is_loopback, listen
 from zwitscher.settings import Settings
+from zwitscher.sources.bookmark import rewind
 from zwitscher.store.database import open_database
 from zwitscher_capture_audio.sources import parse_sources
 from zwitscher_capture_video.sources import parse_cameras
@@ -47,6 +48,7 @@ def run_station(settings: Settings, *, demo: bool = False) -> None:
         listen(settings.host, settings.port, "--port").close()
         password_command = f"zwitscher password --data {shlex.quote(str(settings.data))}"
         greeting = welcome(settings, password_command, own_broker=mqtt is not None, demo=demo)
+        rewind(settings.data)
         log_as("up")
         for module in SHARED_MODULES:
             import_module(module)

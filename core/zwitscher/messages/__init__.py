@@ -6,6 +6,7 @@ from zwitscher.messages.base import (
     MalformedMessageError,
     Message,
     content_id,
+    ordered_id,
 )
 from zwitscher.messages.news import (
     LocalSpecies,
@@ -56,6 +57,7 @@ from zwitscher.messages.results import (
     GapReason,
     Note,
     Photo,
+    Progress,
     Receipt,
     Result,
     Sense,
@@ -98,6 +100,7 @@ __all__ = [
     "ObservationsChanged",
     "Photo",
     "Problem",
+    "Progress",
     "Receipt",
     "Refusal",
     "Reply",
@@ -118,4 +121,5 @@ __all__ = [
     "Verified",
     "Withheld",
     "content_id",
+    "ordered_id",
 ]

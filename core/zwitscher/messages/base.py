@@ -1,12 +1,14 @@
 """What all messages share. On the wire each is one line of JSON, then its media as bytes."""
 
 import hashlib
+from datetime import datetime
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import from_json
 
 from zwitscher import topics
+from zwitscher.clock import Clock
 from zwitscher.errors import explain
 from zwitscher.settings import Name
 from zwitscher.times import Instant, now
@@ -25,6 +27,11 @@ class MalformedMessageError(ValueError):
 def content_id(*parts: str) -> str:
     """The same content always gets the same id, so that redelivery changes nothing."""
     return hashlib.blake2b("\n".join(parts).encode(), digest_size=10).hexdigest()
+
+
+def ordered_id(order: int, *parts: str) -> str:
+    """Ids that are made close in time lie close in an index, which spares the SD card."""
+    return f"{order % 2**40:010x}{content_id(*parts)[:10]}"
 
 
 class Part(BaseModel):
@@ -64,3 +71,19 @@ class Message(Part):
             return cls.model_validate(header | {"media": media})
         except ValidationError as error:
             raise MalformedMessageError(explain(error)) from None
+
+
+class Dated(Message):
+    """What was captured, and all that is made of it."""
+
+    clock: Clock | None = None
+    """That by which its times were told, if it was captured live."""
+
+    def by(self, clock: Clock | None) -> Self:
+        """The same, with its times told by another setting of the same clock."""
+        if not (self.clock and clock and (step := self.clock.step_to(clock))):
+            return self
+        fields = dict(self)
+        times = {name: each + step for name, each in fields.items() if isinstance(each, datetime)}
+        parts = {name: each.by(clock) for name, each in fields.items() if isinstance(each, Dated)}
+        return self.model_copy(update=times | parts | {"clock": clock})

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from zwitscher.boxes import Box
-from zwitscher.messages.base import JPEG_MARK, Message
+from zwitscher.messages.base import JPEG_MARK, Dated, Message
 from zwitscher.settings import Name, Share
 from zwitscher.sound import (
     CHUNK_SAMPLES,
@@ -19,7 +19,7 @@ from zwitscher.sound import (
 MOST_REGIONS = 16
 
 
-class RawSound(Message):
+class RawSound(Dated):
     qos = 0
 
     run: Name
@@ -89,7 +89,7 @@ class AuditChunk(GatedChunk):
     """How many rejected chunks there are for each one audited."""
 
 
-class Frame(Message):
+class Frame(Dated):
     """A camera's whole picture as JPEG, sent because something moved or has just come to rest."""
 
     kind = "frame"

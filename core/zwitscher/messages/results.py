@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, model_validator
 
-from zwitscher.messages.base import JPEG_MARK, ContentId, Message, Part, Text, content_id
+from zwitscher.messages.base import JPEG_MARK, ContentId, Dated, Message, Part, Text, ordered_id
 from zwitscher.settings import Share
-from zwitscher.times import Instant
+from zwitscher.times import Instant, to_milliseconds
 
 MOST_CANDIDATES = 50
 MOST_DIMENSIONS = 4096
@@ -29,13 +29,16 @@ Note = Literal[
 ]
 
 
-class Result(Message):
+class Result(Dated):
     end: Instant
 
     @property
     def id(self) -> str:
-        span = self.time.isoformat(), self.end.isoformat()
-        return content_id(self.kind, self.station, self.source, *span, self._substance())
+        """The same by every setting of the clock."""
+        boot, zero = (self.clock.boot, self.clock.zero) if self.clock else ("00", 0)
+        start, end = (to_milliseconds(each) - zero for each in (self.time, self.end))
+        where = self.kind, self.station, self.source, boot, str(start), str(end)
+        return ordered_id((int(boot[:2], 16) << 32) + start // 1000, *where, self._substance())
 
     def _substance(self) -> str:
         """What tells two results of one kind, source and time apart."""
@@ -102,6 +105,8 @@ class SpeciesEvent(Result):
     track: Track | None = None
     stand_in: bool = False
     """Its model only stood in for one that was not ready, which is to score its clip again."""
+    analysed_since: Instant | None = None
+    """Its source was analysed from then until its end, so that no event ever lies in a gap."""
 
     @property
     def subject(self) -> str:
@@ -157,13 +162,19 @@ class Photo(Exhibit):
     suffix = ".jpg"
 
 
-GapReason = Literal["source_interrupted", "lost_in_transit", "no_model", "night", "overloaded"]
+GapReason = Literal[
+    "source_interrupted", "lost_in_transit", "no_model", "night", "overloaded", "not_running"
+]
 
 
 class Gap(Result):
     kind = "gap"
 
+    modality: Sense
     reason: GapReason
+
+    def _substance(self) -> str:
+        return f"{self.modality} {self.reason}"
 
 
 class Effort(Result):
@@ -175,6 +186,13 @@ class Effort(Result):
 
     def _substance(self) -> str:
         return self.modality
+
+
+class Progress(Effort):
+    """The effort that is not yet reported. Fusion stores it only if its sender falls silent."""
+
+    kind = "progress"
+    qos = 0
 
 
 class Receipt(Message):

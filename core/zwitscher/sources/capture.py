@@ -1,14 +1,31 @@
 """What the two capture services share: starting their readers, and reporting on them."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
-from zwitscher.messages import Chunk, Frame, Message, Problem, ServiceState, ServiceStatus
+from zwitscher.clock import read_clock, uptime
+from zwitscher.effort import Meter
+from zwitscher.messages import (
+    Chunk,
+    Frame,
+    Gap,
+    Message,
+    Problem,
+    Receipt,
+    Sense,
+    ServiceState,
+    ServiceStatus,
+)
 from zwitscher.service import Service
 from zwitscher.settings import Settings
 from zwitscher.sources.addresses import AnySource, names_a_file
+from zwitscher.sources.bookmark import Bookmark
 from zwitscher.sources.reader import Reader, stop_all
+from zwitscher.spool import Spool
+
+log = logging.getLogger(__name__)
 
 AUDIENCES = {"capture-audio": ("gate", "audio-classifier"), "capture-video": ("vision",)}
 
@@ -16,12 +33,18 @@ AnyReader = TypeVar("AnyReader", bound=Reader)
 
 
 class Capture(Service, ABC, Generic[AnySource, AnyReader]):
+    modality: ClassVar[Sense]
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.readers: dict[str, AnyReader] = {}
         self._sent_by_former = 0
         self._states: dict[str, ServiceState] = {}
+        self._spool = Spool(settings.data / "spool" / self.name, self.bus.send)
+        self._outages: Meter[Gap] = Meter(self._spool.deliver)
+        self._ticked_at = uptime()
         self.bus.subscribe(ServiceStatus, self._on_status)
+        self.bus.subscribe(Receipt, lambda receipt: self._spool.confirm(receipt.result_id))
 
     @abstractmethod
     def _sources(self) -> Sequence[AnySource]: ...
@@ -37,7 +60,21 @@ class Capture(Service, ABC, Generic[AnySource, AnyReader]):
     def connected(self) -> None:
         self._start_readers()
 
+    def tick(self) -> None:
+        start, self._ticked_at = self._ticked_at, uptime()
+        for name, reader in self.readers.items():
+            if reader.state in {"missing", "stalled", "garbled"}:
+                span = self._span(name, start, self._ticked_at)
+                self._outages.note(Gap(**span, reason="source_interrupted"))
+            else:
+                self._outages.end(name)
+            if reader.hung:
+                log.warning("%s hangs. Only a new process can open it again.", reader.source.title)
+                self.stop()
+        self._spool.resend()
+
     def close(self) -> None:
+        self._outages.report()
         stop_all(list(self.readers.values()))
 
     def starting(self) -> bool:
@@ -52,8 +89,19 @@ class Capture(Service, ABC, Generic[AnySource, AnyReader]):
         kept = {name: each for name, each in self.readers.items() if each.source in sources}
         former = [each for name, each in self.readers.items() if name not in kept]
         stop_all(former)
+        for reader in former:
+            self._bookmark(reader).remove()
         self._sent_by_former += sum(each.sent for each in former)
         self.readers = {each.name: kept.get(each.name) or self._reader(each) for each in sources}
+
+    def _bookmark(self, reader: AnyReader) -> Bookmark:
+        return Bookmark(self.settings.data, reader.medium, reader.source)
+
+    def _span(self, source: str, start: float, end: float) -> dict[str, Any]:
+        """The fields of an effort or a gap between two uptimes."""
+        clock = read_clock()
+        where = {"station": self.settings.station, "source": source, "modality": self.modality}
+        return where | {"time": clock.at(start), "end": clock.at(end), "clock": clock}
 
     def _sent(self) -> int:
         return self._sent_by_former + sum(reader.sent for reader in self.readers.values())
@@ -71,6 +119,7 @@ class Capture(Service, ABC, Generic[AnySource, AnyReader]):
     def _start_readers(self) -> None:
         for reader in self.readers.values():
             if reader.state == "waiting" and (reader.source.kind != "file" or self._all_is_set()):
+                reader.bookmark = self._bookmark(reader)
                 reader.start()
 
     def _all_is_set(self) -> bool:

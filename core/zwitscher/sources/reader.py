@@ -10,10 +10,12 @@ from typing import ClassVar, TypeVar
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Problem
 from zwitscher.sources.addresses import Source
+from zwitscher.sources.bookmark import Bookmark
 
 log = logging.getLogger(__name__)
 
 STALL_SECONDS = 10.0
+HUNG_SECONDS = 60.0
 FIRST_RETRY_SECONDS = 0.5
 LONGEST_RETRY_SECONDS = 10.0
 
@@ -28,8 +30,10 @@ class Reader(threading.Thread, ABC):
         self.source = source
         self.sent = 0
         self._stopping = threading.Event()
-        self._last_arrival = time.monotonic()
+        self._last_arrival = self._last_attempt = time.monotonic()
         self._fault: str | None = None
+        self.bookmark: Bookmark | None = None
+        self._resumed_at: float | None = None
 
     @abstractmethod
     def _read(self) -> None:
@@ -74,17 +78,33 @@ class Reader(threading.Thread, ABC):
         self._last_arrival = time.monotonic()
         delay = FIRST_RETRY_SECONDS
         while not self._stopping.is_set():
-            before = self.sent
+            before, self._last_attempt = self.sent, time.monotonic()
             try:
                 self._read()
             except Exception as error:
                 self._note_fault(error)
-            if self.source.kind == "file" and self.sent:
+            if self.source.kind == "file" and (self.sent or self._resumed_at):
                 log.info("Stopped playing %s", self.source.name)
                 return
             delay = FIRST_RETRY_SECONDS if self.sent > before else delay
             self._stopping.wait(delay)
             delay = min(2 * delay, LONGEST_RETRY_SECONDS)
+
+    @property
+    def hung(self) -> bool:
+        """In a call that has no timeout, as those to a USB device have none."""
+        silence = time.monotonic() - max(self._last_arrival, self._last_attempt)
+        return self.is_alive() and silence > HUNG_SECONDS
+
+    def _playing_since(self) -> float:
+        """On the monotonic clock. Like a live source, a file goes on while capture restarts."""
+        now = time.monotonic()
+        since = self.bookmark.began(now) if self.bookmark else now
+        self._resumed_at = now if since < now else None
+        return since
+
+    def _was_missed(self, due: float, *, or_useless: bool = False) -> bool:
+        return self._resumed_at is not None and (due < self._resumed_at or or_useless)
 
     def _problem(self, code: str, what: str, fix: str | None = None, **values: str) -> Problem:
         source = self.source

@@ -256,9 +256,23 @@ gaps = Table(
     Column("id", Integer, primary_key=True),
     _station(),
     Column("source", Text, nullable=False),
+    Column("modality", Text, nullable=False),
     *_span(),
     Column("reason", Text, nullable=False),
     Index("gaps_by_end", "end"),
+    Index("gaps_by_source", "station", "source", "modality", "end"),
+)
+
+# One row: how records are dated in this boot. Fusion's `dating` explains it.
+clocks = Table(
+    "clocks",
+    metadata,
+    Column("boot", Text, primary_key=True),
+    Column("zero", Integer, nullable=False),
+    Column("unsure_from", Float),
+    Column("earliest", Instant, nullable=False),
+    Column("reached", Instant),
+    sqlite_with_rowid=False,
 )
 
 # The spans in which each source was analysed.

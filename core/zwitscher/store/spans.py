@@ -1,48 +1,158 @@
-"""Storing the spans in which a source was analysed, and those in which it was not."""
+"""Storing the spans in which a source was analysed, and those in which it was not.
+
+A source's spans never overlap. Where two reports do, the one of higher rank holds, so neither
+their order nor their repetition matters.
+"""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
 from zwitscher.effort import ADJOINING
-from zwitscher.messages import Effort, Gap, Result, Sense
+from zwitscher.messages import Effort, Gap, Sense
 from zwitscher.store import quarters
 from zwitscher.store.quarters import IN_A_WEEK, QUARTER, quarter_of, start_of
 from zwitscher.store.schema import coverage, efforts, gaps
 
-Span = tuple[datetime, datetime]
+ANALYSED, UNEXPLAINED = "analysed", "not_running"
+# Late sound may still be analysed after all, and vision knows better than its camera.
+_LOWEST_RANK_FIRST = (
+    UNEXPLAINED,
+    "source_interrupted",
+    ANALYSED,
+    "night",
+    "lost_in_transit",
+    "no_model",
+    "overloaded",
+)
 
 
-def store_gap(db: sa.Connection, gap: Gap) -> None:
-    _join(db, gaps, gap, reason=gap.reason)
+class Span(NamedTuple):
+    start: datetime
+    end: datetime
+    fate: str
 
 
-def store_effort(db: sa.Connection, effort: Effort) -> None:
-    _join(db, efforts, effort, modality=effort.modality)
-    touched = range(quarter_of(effort.time - ADJOINING), quarter_of(effort.end + ADJOINING) + 1)
+class Timeline:
+    """One source's spans, within one transaction."""
+
+    def __init__(self, db: sa.Connection, station: str, source: str, modality: Sense) -> None:
+        self._db = db
+        self._modality: Sense = modality
+        self._key = {"station": station, "source": source, "modality": modality}
+
+    def add(self, span: Span, *, fill: bool = False) -> None:
+        """With `fill`, the time between it and the source's other spans becomes a gap."""
+        before = self._touching(span.start, span.end)
+        reports = [*before, span]
+        if fill and (hole := self._hole_around(span, before)):
+            before = self._touching(hole.start, hole.end)
+            reports = [*before, span, hole]
+        self._replace(before, resolved(reports))
+
+    def move(self, since: datetime, until: datetime, step: timedelta) -> None:
+        """What lies between these times was dated by a clock that has been put right."""
+        before = self._touching(since, until)
+        known = sorted(each for each in before if each.fate != UNEXPLAINED)
+        early = [each._replace(end=min(each.end, since)) for each in known]
+        late = [each._replace(start=max(each.start, until)) for each in known]
+        self._replace(before, resolved([*early, *late]))
+        for start, end, fate in known:
+            if (start := max(start, since)) < (end := min(end, until)):
+                self.add(Span(start + step, end + step, fate), fill=True)
+
+    def _touching(self, start: datetime, end: datetime) -> list[Span]:
+        spans: list[Span] = []
+        for table in (efforts, gaps):
+            later = self._select(table).where(table.c.end >= start - ADJOINING)
+            with self._db.execute(later.order_by(table.c.end)) as rows:
+                spans += takewhile(lambda each: each.start <= end + ADJOINING, map(_span, rows))
+        return spans
+
+    def _hole_around(self, span: Span, touching: list[Span]) -> Span | None:
+        """Holes are filled as they arise, so there is one only beside a first or last span."""
+        if touching:
+            return None
+        ends, starts = [], []
+        for table in (efforts, gaps):
+            end, own = table.c.end, self._select(table).limit(1)
+            earlier = own.where(end < span.start).order_by(end.desc())
+            ends += [row.end for row in self._db.execute(earlier)]
+            starts += [
+                row.start for row in self._db.execute(own.where(end > span.end).order_by(end))
+            ]
+        return Span(max(ends, default=span.start), min(starts, default=span.end), UNEXPLAINED)
+
+    def _select(self, table: sa.Table) -> sa.Select[datetime, datetime, str]:
+        fate = gaps.c.reason if table is gaps else sa.literal(ANALYSED)
+        return sa.select(table.c.start, table.c.end, fate).filter_by(**self._key)
+
+    def _replace(self, before: list[Span], after: list[Span]) -> None:
+        gone, new = set(before) - set(after), set(after) - set(before)
+        for _, end, fate in gone:
+            table = efforts if fate == ANALYSED else gaps
+            self._db.execute(table.delete().filter_by(**self._key, end=end))
+        for start, end, fate in new:
+            row = {**self._key, "start": start, "end": end}
+            if fate == ANALYSED:
+                self._db.execute(efforts.insert(), row)
+            else:
+                self._db.execute(gaps.insert(), row | {"reason": fate})
+        # An effort that grows has only one edge that is new.
+        edges = [
+            {t for each in side if each.fate == ANALYSED for t in each[:2]} for side in (gone, new)
+        ]
+        if changed := edges[0] ^ edges[1]:
+            _count_coverage(self._db, self._modality, min(changed), max(changed))
+
+
+def store_gap(db: sa.Connection, gap: Gap, *, fill: bool = False) -> None:
+    timeline = Timeline(db, gap.station, gap.source, gap.modality)
+    timeline.add(Span(gap.time, gap.end, gap.reason), fill=fill)
+
+
+def store_effort(db: sa.Connection, effort: Effort, *, fill: bool = False) -> None:
+    timeline = Timeline(db, effort.station, effort.source, effort.modality)
+    timeline.add(Span(effort.time, effort.end, ANALYSED), fill=fill)
+
+
+def resolved(reports: list[Span]) -> list[Span]:
+    """Spans that do not overlap, in order. Slivers of a report that is outranked are dropped."""
+    spans: list[Span] = []
+    for start, end in pairwise(sorted({time for each in reports for time in each[:2]})):
+        covering = [each for each in reports if each.start <= start and end <= each.end]
+        if not covering:
+            continue
+        fate = max((each.fate for each in covering), key=_LOWEST_RANK_FIRST.index)
+        if fate == UNEXPLAINED and end - start <= ADJOINING:
+            continue
+        if spans and spans[-1].fate == fate and start - spans[-1].end <= ADJOINING:
+            start = spans.pop().start
+        spans.append(Span(start, end, fate))
+    return spans
+
+
+def _span(row: Iterable[object]) -> Span:
+    return Span._make(row)
+
+
+def _count_coverage(db: sa.Connection, modality: Sense, start: datetime, end: datetime) -> None:
+    touched = range(quarter_of(start), quarter_of(end) + 1)
     for week in quarters.weeks_of(touched):
         first = week * IN_A_WEEK
         within = range(max(first, touched.start), min(first + IN_A_WEEK, touched.stop))
-        key = {"week": week, "modality": effort.modality}
+        key = {"week": week, "modality": modality}
         strip = db.scalar(sa.select(coverage.c.seconds).filter_by(**key))
         (seconds,) = quarters.decode([strip or quarters.EMPTY_STRIP])
-        seconds[within.start - first : within.stop - first] = _covered(db, effort.modality, within)
-        row = {"seconds": quarters.encode(seconds)}
-        db.execute(insert(coverage).values(key | row).on_conflict_do_update(set_=row))
-
-
-def _join(db: sa.Connection, table: sa.Table, span: Result, **alike: str) -> None:
-    """Spans of one source that adjoin or overlap become one, so a repetition adds nothing."""
-    same = {"station": span.station, "source": span.source, **alike}
-    adjoining = table.delete().filter_by(**same).returning(table.c.start, table.c.end)
-    adjoining = adjoining.where(
-        table.c.end >= span.time - ADJOINING, table.c.start <= span.end + ADJOINING
-    )
-    starts, ends = zip((span.time, span.end), *db.execute(adjoining), strict=True)
-    db.execute(table.insert().values(start=min(starts), end=max(ends), **same))
+        seconds[within.start - first : within.stop - first] = _covered(db, modality, within)
+        if strip or seconds.any():
+            row = {"seconds": quarters.encode(seconds)}
+            db.execute(insert(coverage).values(key | row).on_conflict_do_update(set_=row))
 
 
 def _covered(db: sa.Connection, modality: Sense, within: range) -> quarters.Numbers:
@@ -52,17 +162,7 @@ def _covered(db: sa.Connection, modality: Sense, within: range) -> quarters.Numb
     spans = db.execute(query.where(efforts.c.end > start, efforts.c.start < end))
     edges = np.arange(len(within) + 1) * QUARTER.total_seconds()
     until_each_edge = np.zeros(len(edges))
-    for begins, ends in _united(map(tuple, spans)):
+    for begins, ends, _ in resolved([Span(*each, ANALYSED) for each in spans]):
         seconds = (begins - start).total_seconds(), (ends - start).total_seconds()
         until_each_edge += edges.clip(*seconds)
     return np.diff(until_each_edge).round().astype(np.int32)
-
-
-def _united(spans: Iterable[Span]) -> list[Span]:
-    united: list[Span] = []
-    for start, end in sorted(spans):
-        if united and start <= united[-1][1]:
-            united[-1] = united[-1][0], max(end, united[-1][1])
-        else:
-            united.append((start, end))
-    return united

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Query, Request, Response
 from pydantic import BaseModel
 
-from zwitscher.messages import GapReason
+from zwitscher.messages import GapReason, Sense
 from zwitscher.settings import Location
 from zwitscher.times import now
 from zwitscher_api.access import SESSION_SECONDS, TooManyAttemptsError
@@ -30,6 +30,7 @@ class Gap(BaseModel):
 
     station: str
     source: str
+    modality: Sense
     start: datetime
     end: datetime
     reason: GapReason

@@ -92,6 +92,7 @@ class Cut:
             source=self.event.source,
             time=start,
             end=start + timedelta(seconds=len(self.samples) / SAMPLE_RATE),
+            clock=self.chunk.clock,
             event=self.event,
             withheld=withheld,
             embedding=None if withheld else self.embedding,

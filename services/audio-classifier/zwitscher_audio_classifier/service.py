@@ -2,16 +2,12 @@
 
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import datetime
 
-from zwitscher.effort import EffortMeter
 from zwitscher.learning.apprentice import Apprentice
 from zwitscher.messages import (
     AuditChunk,
     Clip,
     ExplanationWanted,
-    Gap,
-    GapReason,
     GatedChunk,
     LocalSpecies,
     ModelFacts,
@@ -27,11 +23,13 @@ from zwitscher.settings import Settings
 from zwitscher.sound import CHUNK_SECONDS
 from zwitscher.spool import Spool
 from zwitscher.times import week_of
+from zwitscher_audio_classifier.account import Account
 from zwitscher_audio_classifier.answers import explain, rescore
 from zwitscher_audio_classifier.audit import Audit
 from zwitscher_audio_classifier.clips import ClipChooser, ClipMaker, Cut
 from zwitscher_audio_classifier.decision.listener import Hearing, Listener, Moment
 from zwitscher_audio_classifier.decision.site import Site
+from zwitscher_audio_classifier.pressure import Pressure
 from zwitscher_audio_classifier.sound_models import SoundModels
 from zwitscher_audio_classifier.uploads import UploadedSounds
 
@@ -46,9 +44,9 @@ class AudioClassifier(Service):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._spool = Spool(settings.data / "spool" / self.name, self.bus.send)
-        self._effort = EffortMeter("heard", self._spool.deliver)
+        self._account = Account(self._spool.deliver, self.bus.send)
+        self._pressure = Pressure()
         self._audit = Audit()
-        self._previous: dict[str, GatedChunk] = {}
         self._chooser = ClipChooser()
         self._open_cuts: dict[str, tuple[Cut, float]] = {}
         self._maker = ClipMaker()
@@ -78,12 +76,12 @@ class AudioClassifier(Service):
         for source, (_, deadline) in list(self._open_cuts.items()):
             if time.monotonic() > deadline:
                 self._make_clip(self._open_cuts.pop(source)[0])
-        self._effort.tick()
+        self._account.tick()
         self._spool.resend()
         self._apprentice.tick()
 
     def close(self) -> None:
-        self._effort.report()
+        self._account.close()
         self._answerer.close()
         self._apprentice.close()
         for cut, _ in self._open_cuts.values():
@@ -95,7 +93,12 @@ class AudioClassifier(Service):
         return self._models.awaited
 
     def problems(self) -> list[Problem]:
-        return [*self._models.problems(), *self._spool.problems(), *self._apprentice.problems()]
+        return [
+            *self._models.problems(),
+            *self._pressure.problems(),
+            *self._spool.problems(),
+            *self._apprentice.problems(),
+        ]
 
     def details(self) -> dict[str, object]:
         classifier = self._models.classifier
@@ -104,6 +107,7 @@ class AudioClassifier(Service):
             "standing_in": self._models.stand_in_notice(),
             "range_filter": self._models.range is not None,
             "taught": len(head.taught) if (head := self._site().head) else 0,
+            "behind": self._pressure.behind,
             "spooled": len(self._spool),
             "gate_audit": self._audit.summary(),
         }
@@ -123,22 +127,20 @@ class AudioClassifier(Service):
             )
 
     def _on_chunk(self, chunk: GatedChunk) -> None:
-        previous, self._previous[chunk.source] = self._previous.get(chunk.source), chunk
         unfinished = self._open_cuts.pop(chunk.source, None)
-        if chunk.bird and (listener := self._models.listener):
-            self._classify(chunk, listener)
-        elif chunk.bird:
-            self._report_gap(chunk, chunk.time, chunk.end, "no_model")
+        listener = self._models.listener
+        self._account.note_arrival(chunk)
+        if listener is None:
+            self._account.give_up(chunk, "no_model")
+        elif chunk.bird and self._pressure.is_too_late(self.bus.waited_seconds, self.bus.fullness):
+            self._account.give_up(chunk, "overloaded")
+        else:
+            if chunk.bird:
+                self._classify(chunk, listener)
+            self._account.note_analysed(chunk)
         self.note_lag(chunk.end)
-        if self._models.listener:
-            self._effort.note(chunk.station, chunk.source, chunk.time, chunk.end)
         if unfinished:
             self._make_clip(unfinished[0].ended_by(chunk))
-        if previous and not chunk.follows(previous) and previous.end < chunk.time:
-            reason: GapReason = (
-                "lost_in_transit" if previous.run == chunk.run else "source_interrupted"
-            )
-            self._report_gap(chunk, previous.end, chunk.time, reason)
 
     def _classify(self, chunk: GatedChunk, listener: Listener) -> None:
         hearing = self._hear(chunk, listener)
@@ -154,7 +156,7 @@ class AudioClassifier(Service):
             hearing.birds,
             range_filtered=self._models.range is not None,
             stand_in=self._models.standing_in,
-        )
+        ).model_copy(update={"clock": chunk.clock, "analysed_since": self._account.since(chunk)})
         self._spool.deliver(event)
         self.counters["events"] += 1
         if self._chooser.wants(event):
@@ -162,7 +164,7 @@ class AudioClassifier(Service):
             self._open_cuts[chunk.source] = Cut.begin(event, chunk, hearing.embedding), deadline
 
     def _on_audit(self, chunk: AuditChunk) -> None:
-        if listener := self._models.listener:
+        if (listener := self._models.listener) and not self._pressure.behind:
             self._audit.count_rejected(self._hear(chunk, listener).birds, chunk.stands_for)
 
     def _hear(self, chunk: GatedChunk, listener: Listener) -> Hearing:
@@ -195,11 +197,3 @@ class AudioClassifier(Service):
         if clip.withheld:
             self._chooser.was_withheld(clip.event)
         self._spool.deliver(clip)
-
-    def _report_gap(
-        self, chunk: GatedChunk, start: datetime, end: datetime, reason: GapReason
-    ) -> None:
-        self.counters["gaps"] += 1
-        self._spool.deliver(
-            Gap(station=chunk.station, source=chunk.source, time=start, end=end, reason=reason)
-        )

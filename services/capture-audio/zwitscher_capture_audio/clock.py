@@ -12,7 +12,7 @@ WITNESSES = 10
 class SampleClock:
     """Sound only ever arrives late, so its earliest recent arrival is nearest to the truth.
 
-    Arrivals are compared on the monotonic clock. A step of the wall clock then shows at once.
+    Arrivals are compared on the monotonic clock. A sleep of the machine then shows at once.
     """
 
     def __init__(self) -> None:
@@ -21,14 +21,14 @@ class SampleClock:
         self._origin: float | None = None
         self._witnesses: deque[float] = deque(maxlen=WITNESSES)
 
-    def stamp(self, seconds: float, monotonic: float, wall: float) -> float:
-        """The Unix time at which a chunk began that has just arrived in full."""
+    def stamp(self, seconds: float, monotonic: float, uptime: float) -> float:
+        """The uptime at which a chunk began that has just arrived in full."""
         start, self._counted = self._counted, self._counted + seconds
         witness = monotonic - self._counted
         if self._witnesses and self._sound_was_lost(witness):
             self._witnesses.clear()
         self._witnesses.append(witness)
-        origin = min(self._witnesses) + wall - monotonic
+        origin = min(self._witnesses) + uptime - monotonic
         if self._origin is None or abs(origin - self._origin) > JUMP_SECONDS:
             self._origin = origin
             self.run = secrets.token_hex(4)

@@ -3,10 +3,10 @@
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
 
 import numpy as np
 
+from zwitscher.clock import read_clock, uptime
 from zwitscher.media.decode import chunks
 from zwitscher.messages import Chunk, Problem
 from zwitscher.messages.live import LEASE_SECONDS, Spectrum
@@ -61,21 +61,22 @@ class Listener(Reader):
         return "listening" if self.sent else "opening"
 
     def _read(self) -> None:
-        clock = SampleClock()
+        counter = SampleClock()
         blocks = self._until_it_fails(self._blocks())
         is_file = self.source.kind == "file"
         sound = self._at_real_speed(chunks(blocks)) if is_file else chunks(map(self._show, blocks))
         for samples in sound:
             seconds = len(samples) / SAMPLE_RATE
             # The last chunk before a fault is cut long after its sound came.
-            wall = time.time() - (time.monotonic() - self._last_arrival)
-            start = datetime.fromtimestamp(clock.stamp(seconds, self._last_arrival, wall), UTC)
+            came = uptime() - (time.monotonic() - self._last_arrival)
+            start, clock = counter.stamp(seconds, self._last_arrival, came), read_clock()
             self._send(
                 Chunk(
                     station=self._station,
                     source=self.source.name,
-                    time=start,
-                    run=clock.run,
+                    time=clock.at(start),
+                    clock=clock,
+                    run=counter.run,
                     sequence=self.sent,
                     seconds=seconds,
                     media=samples.tobytes(),
@@ -98,8 +99,12 @@ class Listener(Reader):
         return block
 
     def _at_real_speed(self, sound: Iterable[Samples]) -> Iterator[Samples]:
-        due, step = time.monotonic(), round(LIVE_BLOCK_SECONDS * SAMPLE_RATE)
+        due, step = None, round(LIVE_BLOCK_SECONDS * SAMPLE_RATE)
         for samples in sound:
+            due = due or self._playing_since()
+            if self._was_missed(due):
+                due += len(samples) / SAMPLE_RATE
+                continue
             for start in range(0, len(samples), step):
                 block = samples[start : start + step]
                 due += len(block) / SAMPLE_RATE

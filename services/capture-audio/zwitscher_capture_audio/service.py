@@ -19,6 +19,7 @@ from zwitscher_capture_audio.sources import SoundSource, parse_sources
 
 class CaptureAudio(Capture[SoundSource, Listener]):
     name = "capture-audio"
+    modality = "heard"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -28,6 +29,7 @@ class CaptureAudio(Capture[SoundSource, Listener]):
         self.bus.subscribe(SpectrumWanted, self._on_spectrum_wanted)
 
     def tick(self) -> None:
+        super().tick()
         self.counters["chunks"] = self._sent()
 
     def problems(self) -> list[Problem]:

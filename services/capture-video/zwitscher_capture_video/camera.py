@@ -4,8 +4,9 @@ import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from datetime import UTC, datetime
 
+from zwitscher.clock import read_clock, uptime
+from zwitscher.effort import REPORT_EVERY
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Frame, Gap, GapReason, Problem, Still
 from zwitscher.messages.live import LEASE_SECONDS, Preview
@@ -90,15 +91,17 @@ class Camera(Reader):
                 night = self._watch(self._until_it_fails(packets), rested=night)
             if not night:
                 break
-        if self.source.kind == "file" and not (self.sent or self._fault):
+        if self.source.kind == "file" and not (self.sent or self._fault or self._resumed_at):
             raise ZwitscherError(NO_PICTURE)
 
     def _rest(self) -> None:
-        self._account_for(time.time(), "source_interrupted", harmless=BREAK_SECONDS)
+        self._account_for(uptime(), "source_interrupted", harmless=BREAK_SECONDS)
         while self.resting and not self._stopping.is_set():
             self._last_arrival, self._fault = time.monotonic(), None
             self._stopping.wait(REST_POLL_SECONDS)
-        self._account_for(time.time(), "night")
+            if uptime() - (self._accounted_until or 0) > REPORT_EVERY.total_seconds():
+                self._account_for(uptime(), "night")
+        self._account_for(uptime(), "night")
 
     def _watch(self, packets: Iterable[Packet], *, rested: bool) -> bool:
         """Until they end, or until night falls, and then the answer is True."""
@@ -107,7 +110,7 @@ class Camera(Reader):
         is_file = self.source.kind == "file"
         for packet in self._at_real_speed(packets) if is_file else packets:
             latest = max(latest, seconds_of(packet))
-            first, origin = origin is None, clock.origin(latest, time.monotonic(), time.time())
+            first, origin = origin is None, clock.origin(latest, time.monotonic(), uptime())
             leap = abs(origin + latest - (self._accounted_until or 0))
             if first or (leap > BREAK_SECONDS and not is_file):
                 self._account_for(origin + latest, "source_interrupted", rested * BREAK_SECONDS)
@@ -127,10 +130,13 @@ class Camera(Reader):
         return night
 
     def _at_real_speed(self, packets: Iterable[Packet]) -> Iterator[Packet]:
-        start = None
+        start, has_begun = None, False
         for packet in packets:
-            start = start or time.monotonic()
+            start = start or self._playing_since()
             due = start + seconds_of(packet)
+            if not has_begun and self._was_missed(due, or_useless=not packet.is_keyframe):
+                continue
+            has_begun = True
             if (early := due - time.monotonic()) > 0:
                 self._last_arrival = due  # a file may show one picture for long
                 if self._stopping.wait(early):
@@ -144,11 +150,13 @@ class Camera(Reader):
             self._run, self._size = secrets.token_hex(4), size
         # The clock's corrections must not turn the order of two pictures.
         self._sent_at = max(origin + moment.seconds, self._sent_at + 0.002)
+        clock = read_clock()
         self._send(
             (Still if moment.still or first else Frame)(
                 station=self._station,
                 source=self.source.name,
-                time=datetime.fromtimestamp(self._sent_at, UTC),
+                time=clock.at(self._sent_at),
+                clock=clock,
                 run=self._run,
                 sequence=self.sent,
                 regions=moment.regions,
@@ -169,13 +177,15 @@ class Camera(Reader):
     def _account_for(self, until: float, reason: GapReason, harmless: float = 0.0) -> None:
         since, self._accounted_until = self._accounted_until, until
         if since is not None and until - since > harmless:
-            start, end = (datetime.fromtimestamp(each, UTC) for each in (since, until))
+            clock = read_clock()
             self._report_gap(
                 Gap(
                     station=self._station,
                     source=self.source.name,
-                    time=start,
-                    end=end,
+                    time=clock.at(since),
+                    end=clock.at(until),
+                    clock=clock,
+                    modality="seen",
                     reason=reason,
                 )
             )

@@ -1,15 +1,15 @@
 """The cameras on the bus: frames, stills and gaps out."""
 
-from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from zwitscher.effort import EffortMeter
+from zwitscher.clock import uptime
+from zwitscher.effort import Meter
 from zwitscher.errors import did_you_mean
-from zwitscher.messages import Gap, Problem, Receipt, ServiceStatus, StillWanted
+from zwitscher.messages import Effort, Gap, Problem, Progress, ServiceStatus, StillWanted
 from zwitscher.messages.live import Device, DevicesFound, PreviewWanted, UsbCamerasWanted
+from zwitscher.service import STATUS_SECONDS
 from zwitscher.settings import Settings, View
 from zwitscher.sources.capture import Capture
-from zwitscher.spool import Spool
 from zwitscher.sun import is_night
 from zwitscher.times import now
 from zwitscher_capture_video.sources import CameraSource, parse_cameras
@@ -18,29 +18,30 @@ from zwitscher_capture_video.usb import list_usb_cameras
 if TYPE_CHECKING:
     from zwitscher_capture_video.camera import Camera
 
-# More than this between two ticks is a step of the clock, or a process that was frozen.
-LONGEST_TICK = timedelta(seconds=10)
+VISION_SILENT_SECONDS = 2 * STATUS_SECONDS + 1
 
 
 class CaptureVideo(Capture[CameraSource, "Camera"]):
     name = "capture-video"
+    modality = "seen"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._spool = Spool(settings.data / "spool" / self.name, self.bus.send)
-        self._effort = EffortMeter("seen", self._spool.deliver)
-        self._ticked_at = now()
+        self._effort: Meter[Effort] = Meter(self._spool.deliver)
+        self._vision_heard_at: float | None = None
         self._vision_is_behind = False
         self._take_sources()
         self.bus.subscribe(StillWanted, self._on_still_wanted)
         self.bus.subscribe(PreviewWanted, self._on_preview_wanted)
         self.bus.subscribe(UsbCamerasWanted, self._on_usb_cameras_wanted)
-        self.bus.subscribe(Receipt, lambda receipt: self._spool.confirm(receipt.result_id))
+
+    def connected(self) -> None:
+        self._vision_heard_at = None  # frames were lost while the broker was away
+        super().connected()
 
     def tick(self) -> None:
+        super().tick()
         self._steer()
-        self._note_effort()
-        self._spool.resend()
         self.counters["frames"] = self._sent()
 
     def close(self) -> None:
@@ -81,14 +82,22 @@ class CaptureVideo(Capture[CameraSource, "Camera"]):
 
         return Camera(self.settings.station, source, self._send, report)
 
-    def _note_effort(self) -> None:
-        start, end = self._ticked_at, now()
-        self._ticked_at = end
-        if self._states.get("vision") in {"ok", "problem"} and start < end < start + LONGEST_TICK:
-            for name, camera in self.readers.items():
-                if camera.state == "watching":
-                    self._effort.note(self.settings.station, name, start, end)
-        self._effort.tick()
+    def _note_effort(self, vision: ServiceStatus) -> None:
+        """Time counts as watched once vision has shown that it lived through it."""
+        start, end = self._vision_heard_at, uptime()
+        at_work = vision.state in {"ok", "problem"}
+        self._vision_heard_at = end if at_work else None
+        for name, camera in self.readers.items():
+            if (
+                at_work
+                and start
+                and end - start < VISION_SILENT_SECONDS
+                and camera.state == "watching"
+            ):
+                effort = self._effort.note(Effort(**self._span(name, start, end)))
+                self.bus.send(Progress(**dict(effort)))
+            else:
+                self._effort.end(name)
 
     def _steer(self) -> None:
         location = self.settings.location if self.settings.rest_at_night else None
@@ -101,6 +110,7 @@ class CaptureVideo(Capture[CameraSource, "Camera"]):
     def _on_status(self, status: ServiceStatus) -> None:
         if status.source == "vision":
             self._vision_is_behind = bool(status.details.get("behind"))
+            self._note_effort(status)
         super()._on_status(status)
 
     def _on_still_wanted(self, request: StillWanted) -> None:

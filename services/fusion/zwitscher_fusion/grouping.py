@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy import RowMapping
 
-from zwitscher.messages import Candidate, SpeciesEvent, Verdict, content_id
+from zwitscher.messages import Candidate, SpeciesEvent, Verdict, ordered_id
 from zwitscher.observations import SURE_BY_SOUND, VISIT_GAP, Grounds
 from zwitscher.species import RangeTable, Species
 from zwitscher.store.history import MEDIA_KINDS, STORED, latest_sequence
@@ -106,6 +106,9 @@ class Grouping:
     def mark(self, row: RowMapping, *, starred: bool, note: str | None) -> None:
         self._change(row, starred=starred, note=note)
 
+    def move(self, row: RowMapping, step: timedelta) -> None:
+        self._change(row, start=row["start"] + step, end=row["end"] + step)
+
     def bury(self, row: RowMapping) -> None:
         """Without evidence it touches no other visit, so nothing joins it or revives it."""
         self._change(row, status="deleted", evidence_count=0, grounds="none", notes=(), **_EMPTIED)
@@ -177,7 +180,7 @@ class Grouping:
 
     def _create(self, station: str, visit: Visit) -> str:
         sequence = latest_sequence(self._db) + 1
-        observation_id = content_id(station, visit.start.isoformat(), str(sequence))
+        observation_id = ordered_id(int(visit.start.timestamp()), station, str(sequence))
         status = visit.status(closed=False)
         row = {"id": observation_id, "station": station, "sequence": sequence, "closed": False}
         row |= {"status": status, "was_confirmed": status == "confirmed"}
@@ -201,7 +204,8 @@ class Grouping:
 
     def _change(self, row: RowMapping, **values: object) -> None:
         """Subscribers are told of every new sequence number, so only a real change takes one."""
-        if any(row[name] != value for name, value in values.items()):
+        # SQLite rewrites the indexes of every column that is set, changed or not.
+        if values := {name: value for name, value in values.items() if row[name] != value}:
             values["sequence"] = latest_sequence(self._db) + 1
             if values.get("status") == "confirmed":
                 values["was_confirmed"] = True

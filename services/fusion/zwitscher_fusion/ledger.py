@@ -6,6 +6,7 @@ from datetime import datetime
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
+from zwitscher.clock import Clock
 from zwitscher.messages import (
     Candidate,
     Deletion,
@@ -26,6 +27,7 @@ from zwitscher.store.schema import embeddings, media, observations, stations
 from zwitscher.store.spans import store_effort, store_gap
 from zwitscher.times import week_of
 from zwitscher_fusion import second_opinions
+from zwitscher_fusion.dating import Dating, load_dating, note_reached, redate
 from zwitscher_fusion.edits import apply_deletion, apply_edit
 from zwitscher_fusion.events import heard_near, is_discarded, store_event, tracks_near, tracks_of
 from zwitscher_fusion.grouping import Grouping
@@ -51,6 +53,10 @@ class Ledger:
         with self._engine.begin() as db:
             if not store_event(db, event):
                 return False
+            if event.analysed_since:
+                span = event.model_dump(include={"station", "source", "end", "modality"})
+                store_effort(db, Effort(**span, time=event.analysed_since), fill=True)
+            note_reached(db, event)
             if event.track:
                 self._name(db, event)
                 return True
@@ -92,11 +98,21 @@ class Ledger:
 
     def record_gap(self, gap: Gap) -> None:
         with self._engine.begin() as db:
-            store_gap(db, gap)
+            store_gap(db, gap, fill=True)
+            note_reached(db, gap)
 
     def record_effort(self, effort: Effort) -> None:
         with self._engine.begin() as db:
-            store_effort(db, effort)
+            store_effort(db, effort, fill=True)
+            note_reached(db, effort)
+
+    def dating(self, machine: Clock, uptime: float) -> Dating:
+        with self._engine.begin() as db:
+            return load_dating(db, machine, uptime)
+
+    def redate(self, old: Dating, new: Dating, uptime: float) -> None:
+        with self._engine.begin() as db:
+            redate(db, Grouping(db, self._range), old, new, uptime)
 
     def close_visits(self, known_until: datetime) -> None:
         with self._engine.begin() as db:

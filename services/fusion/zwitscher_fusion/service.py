@@ -3,7 +3,6 @@
 import logging
 import shutil
 import time
-from datetime import timedelta
 
 from zwitscher import topics
 from zwitscher.files import write_whole
@@ -19,6 +18,7 @@ from zwitscher.messages import (
     ObservationsChanged,
     Photo,
     Problem,
+    Progress,
     Receipt,
     Rescored,
     Result,
@@ -30,18 +30,15 @@ from zwitscher.observations import Observation
 from zwitscher.requests import Answerer, Asker
 from zwitscher.service import Service
 from zwitscher.settings import Settings
-from zwitscher.sound import CHUNK_SECONDS
 from zwitscher.store.database import open_database
 from zwitscher.store.history import History
-from zwitscher.times import now
 from zwitscher_fusion.discoveries import DiscoveryBook
 from zwitscher_fusion.ledger import Ledger
 from zwitscher_fusion.rescoring import Rescoring
+from zwitscher_fusion.timekeeper import Timekeeper
 
 log = logging.getLogger(__name__)
 
-# A window is reported only after its end, so absence is known this much later.
-REPORTING_DELAY = timedelta(seconds=CHUNK_SECONDS + 1)
 # Clips and photos stop here, so that the database and the system keep room to work.
 RESERVE_BYTES = 250_000_000
 CHANGES_AT_ONCE = 200
@@ -58,6 +55,7 @@ class Fusion(Service):
         self._history = History(engine, lambda: self._names())
         self.settings_changed()
         self._announced = self._history.latest_sequence()
+        self._time = Timekeeper(self._ledger)
         self._logged: set[str] = set()
         self._asker = Asker(self.bus, Rescored)
         self._rescoring = Rescoring(self, self._ledger, self._asker, self._on_rescored)
@@ -66,6 +64,7 @@ class Fusion(Service):
         self.bus.subscribe(Photo, self._on_exhibit)
         self.bus.subscribe(Gap, self._on_gap)
         self.bus.subscribe(Effort, self._on_effort)
+        self.bus.subscribe(Progress, self._time.note)
         self.bus.subscribe(LocalSpecies, self._on_local_species)
         self._answerer = Answerer(self.bus)
         self._answerer.serve(Review, self._on_review)
@@ -83,21 +82,23 @@ class Fusion(Service):
         self._names = CommonNames(self.settings)
 
     def tick(self) -> None:
-        self._ledger.close_visits(known_until=now() - REPORTING_DELAY)
+        self._time.tick()
+        self._ledger.close_visits(known_until=self._time.known_until())
         self._announce()
         self._asker.expire()
         self._rescoring.proceed()
         if time.monotonic() >= self._chores_at:
             self._chores_at = time.monotonic() + CHORES_SECONDS
             self._tell_what_is_verified()
-            self._remove(*self._ledger.drop_surplus(now()))
+            self._remove(*self._ledger.drop_surplus(self._time.now()))
 
     def close(self) -> None:
         self._answerer.close()
+        self._time.close()
 
     def problems(self) -> list[Problem]:
         if self._free_bytes() > RESERVE_BYTES:
-            return []
+            return [*self._time.problems()]
         what = "The disk is nearly full. Observations are stored without clips and photos."
         folder = str(self.settings.data)
         fix = f"Make room on the disk that holds {folder}."
@@ -107,14 +108,16 @@ class Fusion(Service):
         return {
             "free_megabytes": self._free_bytes() // 1_000_000,
             "clips_to_rescore": self._ledger.clips_to_rescore(),
+            **self._time.details(),
         }
 
     def _on_event(self, event: SpeciesEvent) -> None:
-        self.counters["events" if self._record(event) else "redelivered"] += 1
+        self.counters["events" if self._record(self._time.dated(event)) else "redelivered"] += 1
         self._acknowledge(event)
         self.note_lag(event.end)
 
     def _on_exhibit(self, exhibit: Exhibit) -> None:
+        exhibit = self._time.dated(exhibit)
         self._record(exhibit.event)  # it may have overtaken its event
         path = None
         if exhibit.media and self._free_bytes() <= RESERVE_BYTES:
@@ -128,11 +131,11 @@ class Fusion(Service):
         self._acknowledge(exhibit)
 
     def _on_gap(self, gap: Gap) -> None:
-        self._ledger.record_gap(gap)
+        self._ledger.record_gap(self._time.dated(gap))
         self._acknowledge(gap)
 
     def _on_effort(self, effort: Effort) -> None:
-        self._ledger.record_effort(effort)
+        self._ledger.record_effort(self._time.dated(effort))
         self._acknowledge(effort)
 
     def _on_local_species(self, local: LocalSpecies) -> None:
@@ -140,12 +143,12 @@ class Fusion(Service):
         self._announce()
 
     def _on_rescored(self, event_id: str, answer: Rescored | None) -> None:
-        self._ledger.record_rescoring(event_id, answer, known_until=now() - REPORTING_DELAY)
+        self._ledger.record_rescoring(event_id, answer, known_until=self._time.known_until())
         self._announce()
 
     def _on_review(self, review: Review) -> Edited:
         """Runs on the answering thread."""
-        observation_id = self._ledger.record_review(review, known_until=now() - REPORTING_DELAY)
+        observation_id = self._ledger.record_review(review, known_until=self._time.known_until())
         self.bus.call_soon(self._announce)
         self.bus.call_soon(self._tell_what_is_verified)
         return Edited(**review.return_address(), observation_id=observation_id)
@@ -168,7 +171,7 @@ class Fusion(Service):
             (self.settings.data / path).unlink(missing_ok=True)
 
     def _tell_what_is_verified(self) -> None:
-        self.bus.send(self._ledger.verified(self.settings.station, now()))
+        self.bus.send(self._ledger.verified(self.settings.station, self._time.now()))
 
     def _record(self, event: SpeciesEvent) -> bool:
         if event.stand_in:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
+from zwitscher.clock import Clock
 from zwitscher.messages import Frame, Gap, GapReason, Photo, Result, StillWanted
 from zwitscher.pictures import decoded
 from zwitscher.service import Service
@@ -29,6 +30,8 @@ MOST_NOT_BIRDS = 20
 @dataclass
 class Camera:
     watcher: Watcher
+    clock: Clock | None
+    """That of its first frame. All later ones are told by it, so that no step breaks a track."""
     received: Frame | None = None
     received_at: float = 0.0
     asked_at: float = 0.0
@@ -56,8 +59,16 @@ class Lookout:
         # On Linux this lowers one thread, so that sound and tracking go before it.
         self._classifier = ThreadPoolExecutor(1, initializer=partial(os.nice, CLASSIFIER_NICENESS))
         self._in_work: tuple[Camera, Trail, Shot, Future[Verdict]] | None = None
-        self._behind_until = 0.0
+        self._behind_until = self._giving_way_until = 0.0
         self._not_birds: Counter[str] = Counter()
+
+    @property
+    def giving_way(self) -> bool:
+        return time.monotonic() < self._giving_way_until
+
+    def give_way(self) -> None:
+        """Sound is being given up, so pictures are too, and first."""
+        self._giving_way_until = self._behind_until = time.monotonic() + BEHIND_SHOWN_SECONDS
 
     def use(self, eyes: Eyes) -> None:
         self._eyes = eyes
@@ -74,13 +85,16 @@ class Lookout:
     def receive(self, frame: Frame) -> None:
         """Frames queue here and not on the bus, so that it is the oldest which are given up."""
         if frame.source not in self.cameras:
-            self.cameras[frame.source] = Camera(Watcher(frame.station, frame.source, self._eyes))
+            watcher = Watcher(frame.station, frame.source, self._eyes)
+            self.cameras[frame.source] = Camera(watcher, frame.clock)
         camera = self.cameras[frame.source]
+        frame = frame.by(camera.clock)
         previous, camera.received, camera.received_at = camera.received, frame, time.monotonic()
         if previous and previous.run == frame.run and frame.sequence > previous.sequence + 1:
             self._report_gap(frame, previous.time, frame.time, "lost_in_transit")
-        if self._eyes.blind:
-            self._report_gap(frame, (previous or frame).time, frame.time, "no_model")
+        if self._eyes.blind or self.giving_way:
+            reason: GapReason = "no_model" if self._eyes.blind else "overloaded"
+            self._report_gap(frame, (previous or frame).time, frame.time, reason)
             return
         camera.waiting.append(frame)
         if len(camera.waiting) > BEHIND_FRAMES:
@@ -157,9 +171,14 @@ class Lookout:
         for result in results:
             withheld = isinstance(result, Photo) and result.withheld
             self._service.counters["photos_withheld" if withheld else f"{result.kind}s"] += 1
-            self._spool.deliver(result)
+            self._spool.deliver(_told_by(self.cameras[result.source].clock, result))
 
     def _report_gap(self, frame: Frame, start: datetime, end: datetime, reason: GapReason) -> None:
         if start < end:
             where = frame.model_dump(include={"station", "source"})
-            self._deliver([Gap(**where, time=start, end=end, reason=reason)])
+            self._deliver([Gap(**where, time=start, end=end, modality="seen", reason=reason)])
+
+
+def _told_by(clock: Clock | None, result: Result) -> Result:
+    event = {"event": _told_by(clock, result.event)} if isinstance(result, Photo) else {}
+    return result.model_copy(update={"clock": clock, **event})

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 
 from zwitscher.learning.apprentice import Apprentice
 from zwitscher.learning.head import Head
-from zwitscher.messages import Frame, LocalSpecies, ModelStatus, Problem, Receipt, Still
+from zwitscher.messages import (
+    Frame,
+    LocalSpecies,
+    ModelStatus,
+    Problem,
+    Receipt,
+    ServiceStatus,
+    Still,
+)
 from zwitscher.messages.live import Following, Preview
 from zwitscher.models.child import prepare_in_child
 from zwitscher.models.loader import Loader
@@ -46,6 +54,7 @@ class Vision(Service):
         self.bus.subscribe(Still, self._on_frame)
         self.bus.subscribe(Preview, self._on_preview)
         self.bus.subscribe(LocalSpecies, self._on_local_species)
+        self.bus.subscribe(ServiceStatus, self._on_status)
         self.bus.subscribe(Receipt, lambda receipt: self._spool.confirm(receipt.result_id))
 
     def settings_changed(self) -> None:
@@ -148,6 +157,10 @@ class Vision(Service):
         if self._lookout and (camera := self._lookout.cameras.get(preview.source)):
             where = preview.model_dump(include={"station", "source", "time"})
             self.bus.send(Following(**where, boxes=camera.watcher.boxes()))
+
+    def _on_status(self, status: ServiceStatus) -> None:
+        if self._lookout and status.source == "audio-classifier" and status.details.get("behind"):
+            self._lookout.give_way()
 
     def _on_local_species(self, local: LocalSpecies) -> None:
         self._range = local.table

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from heapq import nlargest
 
-from zwitscher.messages import Candidate, Photo, SpeciesEvent, Track, content_id
+from zwitscher.messages import Candidate, Photo, SpeciesEvent, Track, ordered_id
 from zwitscher.observations import PERHAPS_A_BIRD, SURE_BY_SIGHT, SURELY_A_BIRD
 from zwitscher.pictures import Picture, to_jpeg
 from zwitscher_vision.candidates import likeliest
@@ -25,7 +25,7 @@ class Sighting:
         self.start = self.end = start
         self.over = False
         self._station, self._source = station, source
-        self._id = content_id(station, source, repr(start), str(serial))
+        self._id = ordered_id(int(start), station, source, repr(start), str(serial))
         self._verdicts: list[Verdict] = []
         self._detections: list[float] = []
         self._photo_worth: float | None = None

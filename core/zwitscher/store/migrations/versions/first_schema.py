@@ -205,10 +205,19 @@ def upgrade() -> None:
         "gaps",
         Column("id", Integer, primary_key=True),
         _reference("station", "stations.name"),
-        *_texts("source", "reason"),
+        *_texts("source", "modality", "reason"),
         *_integers("start", "end"),
     )
     op.create_index("gaps_by_end", "gaps", ["end"])
+    op.create_index("gaps_by_source", "gaps", ["station", "source", "modality", "end"])
+    op.create_table(
+        "clocks",
+        Column("boot", Text, primary_key=True),
+        *_integers("zero", "earliest"),
+        Column("unsure_from", Float),
+        Column("reached", Integer),
+        sqlite_with_rowid=False,
+    )
     op.create_table(
         "efforts",
         Column("modality", Text, primary_key=True),

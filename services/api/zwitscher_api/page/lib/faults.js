@@ -56,6 +56,8 @@ export function problemInWords({ code, values, what, fix }) {
     names_missing: [t("There are no species names in this language."), t("Choose another language.")],
     learning_failed: [t("Learning from your reviews failed."), t("The command zwitscher learn shows the cause.")],
     head_unusable: [t("What the station has learnt cannot be read."), t("The command zwitscher learn makes it anew.")],
+    overloaded: [t("More sound comes than the station can analyse."), t("It recovers by itself. If this comes often, use fewer sources.")],
+    clock_behind: [t("The clock is wrong, so new records have estimated times."), t("Connect it to the internet or set its clock. They are then put right.")],
     results_waiting: [t("Results are waiting to be stored."), t("See that the service fusion is running.")],
     disk_full: [t("The disk is nearly full, so clips and photos are not stored."), t("Make room on the disk that holds {folder}.", values)],
   }[code];

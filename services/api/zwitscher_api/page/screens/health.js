@@ -93,7 +93,7 @@ function Gaps() {
   const { data } = useApi("gaps?limit=8", { every: SLOWLY_MS });
   const reason = (code) => ({
     source_interrupted: t("The source was interrupted"), lost_in_transit: t("Lost on the way"), no_model: t("No model was ready"),
-    night: t("Night"), overloaded: t("The station was overloaded"),
+    night: t("Night"), overloaded: t("The station was overloaded"), not_running: t("The station or a part of it was not running"),
   })[code];
   return data?.length > 0 && html`
     <section class="card stack">
