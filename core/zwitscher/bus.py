@@ -4,8 +4,9 @@ import logging
 import queue
 import secrets
 import socket
+import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -25,7 +26,7 @@ log = logging.getLogger(__name__)
 
 AnyMessage = TypeVar("AnyMessage", bound=Message)
 
-INBOX_BYTES = 32 * 1024 * 1024
+INBOX_BYTES = OUTBOX_BYTES = 32 * 1024 * 1024
 # What a waiting message costs beyond its payload, so that empty ones fill the inbox too.
 ENVELOPE_BYTES = 1024
 KEEPALIVE_SECONDS = 15
@@ -55,6 +56,9 @@ class Bus:
         self._inbox: queue.SimpleQueue[tuple[int, float, Callable[[], None]]] = queue.SimpleQueue()
         # Each thread adds to its own total, so they need no lock.
         self._bytes_in = self._bytes_out = 0
+        self._unsent: deque[tuple[mqtt.MQTTMessageInfo, int]] = deque()
+        self._unsent_bytes = 0
+        self._sending = threading.Lock()
         self._complained = False
         self._client = self._make_client(settings, name)
 
@@ -92,8 +96,20 @@ class Bus:
 
     def publish(self, topic: str, payload: bytes, *, qos: int = 1, retain: bool = False) -> None:
         """Safe from any thread. Nothing is queued while the broker is away."""
-        if self._client.is_connected():
+        if not self._client.is_connected():
+            return
+        if qos:
             self._client.publish(topic, payload, qos, retain)
+            return
+        with self._sending:  # paho would queue these without limit for a broker that is slow
+            while self._unsent and (self._unsent[0][0].rc or self._unsent[0][0].is_published()):
+                self._unsent_bytes -= self._unsent.popleft()[1]
+            if self._unsent_bytes > OUTBOX_BYTES:
+                self._counters["shed"] += 1
+                return
+            size = len(payload) + ENVELOPE_BYTES
+            self._unsent.append((self._client.publish(topic, payload, qos, retain), size))
+            self._unsent_bytes += size
 
     def call_soon(self, action: Callable[[], None]) -> None:
         """Hand work to the dispatching thread. Safe from any thread or signal handler."""
