@@ -2,9 +2,10 @@
 
 import tempfile
 from datetime import timedelta
-from itertools import pairwise
+from itertools import pairwise, permutations
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
@@ -60,11 +61,12 @@ def test_each_second_has_the_fate_of_highest_rank_that_was_told(reports):
     assert sum(hour.listened for hour in hours) == list(fates.values()).count("analysed")
 
 
-def test_an_event_shows_how_far_a_killed_classifier_had_got(tmp_path):
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_an_event_shows_how_far_a_killed_classifier_had_got(tmp_path, order):
     ledger, _ = open_ledger(tmp_path)
-    ledger.record_effort(span(0, 20))
-    ledger.record_effort(span(200, 203))
-    ledger.record_event(event(87, analysed_since=DAWN + timedelta(seconds=20)))
+    results = span(0, 20), span(200, 203), event(87, analysed_since=DAWN + timedelta(seconds=20))
+    for place in order:
+        (ledger.record_event if place == 2 else ledger.record_effort)(results[place])
     assert in_seconds(tmp_path) == [
         (0, 90, "analysed"),
         (90, 200, "not_running"),

@@ -13,6 +13,7 @@ from tests.support.ledger import clip_of, open_ledger, rows, timeline
 from tests.support.sound import DAWN, event
 from tests.support.station import BLIND, Station
 from zwitscher.clock import Clock
+from zwitscher.messages import Progress
 from zwitscher.times import to_milliseconds
 from zwitscher_capture_audio.clock import SampleClock
 from zwitscher_cli.station import garden
@@ -55,6 +56,8 @@ class Pi:
     def record(self, heard=None):
         heard, true_start = heard or self.hear()
         self.ledger.record_event(self.keeper.dated(heard))
+        self.keeper.note(Progress(**dict(heard)))
+        self.keeper.close()
         clip = clip_of(heard).model_copy(update={"clock": heard.clock})
         self.ledger.record_media(self.keeper.dated(clip), clip.id)
         return true_start

@@ -2,19 +2,24 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from contextlib import suppress
 
 import docker
 import httpx
+import psutil
 import pytest
 
 from tests import birdnet_copy, siglip_copy
 from tests.support import ROOT, eventually, free_port, video
+from tests.support.audit import audit
 from tests.support.detector import backdrop, draw_great_tit, tiny_detector
+from tests.support.faults import Material, Trial, undisturbed
 from tests.support.mqtt import Client
 from zwitscher.boxes import Box
-from zwitscher.credentials import READER_LOGIN
+from zwitscher.credentials import READER_LOGIN, load_credentials
+from zwitscher.settings import load_settings
 from zwitscher_cli.station import services
 
 PROJECT = f"zwitscher-test-{os.getpid()}"
@@ -163,3 +168,79 @@ def test_a_station_with_cameras_prepares_its_models_within_its_limits(compose):
     eventually(lambda: all(each.health == "healthy" for each in compose.containers().values()), 60)
     for container in compose.containers().values():
         assert container.attrs["RestartCount"] == 0
+
+
+class Containers:
+    """What the fault harness needs of a station. Its data and its broker are within reach here."""
+
+    def __init__(self, compose, material, data):
+        self._compose, self._data = compose, data
+        self._port, self.service_port = free_port(), free_port()
+        data.mkdir()
+        os.chown(data, 1000, 1000)
+        birdnet_copy.write_archive(compose.folder / "models" / "BirdNET_v2.4_tflite.zip")
+        shutil.copyfile(
+            material.variables["ZWITSCHER_DETECTOR"], compose.folder / "models/tiny.onnx"
+        )
+        for file in material.files.values():
+            shutil.copy(file, compose.folder / "recordings")
+        (compose.folder / "compose.override.yaml").write_text(
+            f"services: {{mosquitto: {{ports: ['127.0.0.1:{self.service_port}:1884']}}}}\n"
+            f"volumes: {{data: {{driver_opts: {{type: none, o: bind, device: '{data}'}}}}}}\n"
+        )
+        (compose.folder / ".env").write_text(
+            f"ZWITSCHER_PORT={self._port}\nZWITSCHER_MQTT_PORT={free_port()}\n"
+            "ZWITSCHER_AUDIO=/recordings/mic.wav\nZWITSCHER_VIDEO=/recordings/feeder.mp4\n"
+            "ZWITSCHER_DETECTOR=tiny.onnx\nZWITSCHER_PICTURE_MODEL=none\n"
+        )
+
+    def __enter__(self):
+        self._compose("up", "--detach", "--build")
+        self.credentials = load_credentials(load_settings(data=self._data))
+
+    def __exit__(self, *_):
+        self._compose("stop", "capture-audio", "capture-video")
+        self._compose("stop", "gate", "audio-classifier", "vision")
+        self._compose("stop")
+
+    @property
+    def log(self):
+        return self._compose("logs")
+
+    def health(self):
+        bearer = {"Authorization": f"Bearer {self.credentials.password}"}
+        with suppress(httpx.TransportError):
+            url = f"http://127.0.0.1:{self._port}/api/v1/health"
+            return httpx.get(url, headers=bearer, trust_env=False).json()
+
+
+class ComposeTrial(Trial):
+    def __init__(self, compose, material, data):
+        super().__init__(material, data)
+        self._compose, self.station = compose, Containers(compose, material, data)
+        self._files = {name: f"/recordings/{file.name}" for name, file in material.files.items()}
+
+    def kill(self, target):
+        """Docker would take its own `kill` for a wish that the container stay down."""
+        names = SERVICES if target == "everything" else {target.replace("broker", "mosquitto")}
+        eventually(lambda: names <= self._compose.containers().keys(), 60)
+        for name, container in self._compose.containers().items():
+            if name in names and (process := container.attrs["State"]["Pid"]):
+                os.kill(process, signal.SIGKILL)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can kill a container's process")
+def test_containers_that_are_killed_or_frozen_lose_and_double_nothing(compose, birdnet, tmp_path):
+    material = Material(tmp_path / "material", seconds=900)
+    reference = undisturbed(material, tmp_path / "undisturbed")
+    with ComposeTrial(compose, material, tmp_path / "data") as trial:
+        trial.kill_at_random(50, seed=0, pause=4)
+        eventually(lambda: (trial.station.health() or {}).get("status") == "ok", 120)
+        fusion = compose.containers()["fusion"]
+        (frozen,) = psutil.Process(fusion.attrs["State"]["Pid"]).children()
+        frozen.suspend()
+        eventually(lambda: not frozen.is_running(), 150)
+    found = audit(trial, reference)
+    print(found)
+    assert found.faults == []
+    assert found.counts["mic stored"] > 0

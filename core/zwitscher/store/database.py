@@ -41,6 +41,9 @@ def _engine(path: Path, *, writer: bool) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         # Python's driver would begin transactions late, and not at all for schema changes.
         connection.isolation_level = None
+        # An event changes a dozen pages, and each goes to the SD card whole.
+        connection.execute("PRAGMA page_size = 1024")
+        connection.execute("PRAGMA wal_autocheckpoint = 4000")
         connection.execute("PRAGMA journal_mode = WAL")
         # Survives any crash; a power cut can undo the last commits but not damage the file.
         connection.execute("PRAGMA synchronous = NORMAL")

@@ -122,7 +122,7 @@ observations = Table(
         )
         for kind in ("clip", "photo")
     ),
-    Index("observations_open", "end", sqlite_where=sa.text("closed = 0")),
+    Index("observations_open", "start", sqlite_where=sa.text("closed = 0")),
     Index("observations_in_doubt", "sequence", sqlite_where=sa.text("range_check != 'expected'")),
     Index("observations_doubtful", "start", sqlite_where=sa.text(DOUBTFUL)),
     Index("observations_merged", "merged_into", sqlite_where=sa.text("merged_into IS NOT NULL")),
@@ -139,6 +139,7 @@ events = Table(
     Column("model", Text, nullable=False),
     Column("range_filtered", Boolean, nullable=False),
     Column("stand_in", Boolean, nullable=False),
+    Column("analysed_since", Instant),
     # The owner deleted an observation of it. The row stays, so that redelivery changes nothing.
     Column("deleted", Boolean, nullable=False, server_default=sa.text("0")),
     Index("events_by_end", "modality", "end"),

@@ -14,10 +14,10 @@ import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
 from zwitscher.effort import ADJOINING
-from zwitscher.messages import Effort, Gap, Sense
+from zwitscher.messages import Effort, Gap, Sense, SpeciesEvent
 from zwitscher.store import quarters
 from zwitscher.store.quarters import IN_A_WEEK, QUARTER, quarter_of, start_of
-from zwitscher.store.schema import coverage, efforts, gaps
+from zwitscher.store.schema import coverage, efforts, events, gaps
 
 ANALYSED, UNEXPLAINED = "analysed", "not_running"
 # Late sound may still be analysed after all, and vision knows better than its camera.
@@ -52,7 +52,7 @@ class Timeline:
         reports = [*before, span]
         if fill and (hole := self._hole_around(span, before)):
             before = self._touching(hole.start, hole.end)
-            reports = [*before, span, hole]
+            reports = [*before, span, hole, *self._shown_by_events(hole)]
         self._replace(before, resolved(reports))
 
     def move(self, since: datetime, until: datetime, step: timedelta) -> None:
@@ -88,6 +88,18 @@ class Timeline:
             ]
         return Span(max(ends, default=span.start), min(starts, default=span.end), UNEXPLAINED)
 
+    def _shown_by_events(self, hole: Span) -> list[Span]:
+        """A classifier that is killed has not reported its last minutes, but its events have."""
+        since = events.c.analysed_since
+        query = sa.select(since, sa.func.max(events.c.end)).filter_by(**self._key).group_by(since)
+        query = query.where(since.is_not(None), events.c.end.between(hole.start, hole.end))
+        return [
+            Span(max(start, hole.start), end, ANALYSED) for start, end in self._db.execute(query)
+        ]
+
+    def has_gap_after(self, moment: datetime) -> bool:
+        return self._db.scalar(self._select(gaps).where(gaps.c.end > moment).limit(1)) is not None
+
     def _select(self, table: sa.Table) -> sa.Select[datetime, datetime, str]:
         fate = gaps.c.reason if table is gaps else sa.literal(ANALYSED)
         return sa.select(table.c.start, table.c.end, fate).filter_by(**self._key)
@@ -119,6 +131,13 @@ def store_gap(db: sa.Connection, gap: Gap, *, fill: bool = False) -> None:
 def store_effort(db: sa.Connection, effort: Effort, *, fill: bool = False) -> None:
     timeline = Timeline(db, effort.station, effort.source, effort.modality)
     timeline.add(Span(effort.time, effort.end, ANALYSED), fill=fill)
+
+
+def correct_gaps(db: sa.Connection, event: SpeciesEvent) -> None:
+    """For an event that comes after its time was taken for a gap."""
+    timeline = Timeline(db, event.station, event.source, event.modality)
+    if event.analysed_since and timeline.has_gap_after(event.time):
+        timeline.add(Span(event.analysed_since, event.end, ANALYSED), fill=True)
 
 
 def resolved(reports: list[Span]) -> list[Span]:

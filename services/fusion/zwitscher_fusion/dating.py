@@ -125,7 +125,8 @@ def _move_events(db: sa.Connection, since: datetime, until: datetime, step: time
 def _moved(table: sa.Table, step: timedelta) -> sa.Update:
     later = {
         name: sa.type_coerce(table.c[name], sa.Integer) + step // MILLISECOND
-        for name in ("start", "end")
+        for name in ("start", "end", "analysed_since")
+        if name in table.c
     }
     return table.update().values(later)
 

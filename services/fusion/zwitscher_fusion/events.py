@@ -18,7 +18,7 @@ def store_event(db: sa.Connection, event: SpeciesEvent) -> bool:
     row = event.model_dump(
         include={"station", "source", "modality", "end", "model", "range_filtered", "stand_in"}
     )
-    row |= {"id": event.subject, "start": event.time}
+    row |= {"id": event.subject, "start": event.time, "analysed_since": event.analysed_since}
     if event.track is None:
         return bool(db.execute(insert(events).on_conflict_do_nothing(), row).rowcount)
     if db.scalar(sa.select(events.c.deleted).filter_by(id=event.subject)):

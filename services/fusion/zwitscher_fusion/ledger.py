@@ -24,7 +24,7 @@ from zwitscher.species import RangeTable
 from zwitscher.store.history import STORED, StoredClip
 from zwitscher.store.lessons import latest_lessons
 from zwitscher.store.schema import embeddings, media, observations, stations
-from zwitscher.store.spans import store_effort, store_gap
+from zwitscher.store.spans import correct_gaps, store_effort, store_gap
 from zwitscher.times import week_of
 from zwitscher_fusion import second_opinions
 from zwitscher_fusion.dating import Dating, load_dating, note_reached, redate
@@ -53,9 +53,7 @@ class Ledger:
         with self._engine.begin() as db:
             if not store_event(db, event):
                 return False
-            if event.analysed_since:
-                span = event.model_dump(include={"station", "source", "end", "modality"})
-                store_effort(db, Effort(**span, time=event.analysed_since), fill=True)
+            correct_gaps(db, event)
             note_reached(db, event)
             if event.track:
                 self._name(db, event)

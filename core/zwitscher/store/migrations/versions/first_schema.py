@@ -107,7 +107,7 @@ def upgrade() -> None:
             sqlite_where=sa.text(f"status = 'confirmed' AND {kind} = 'stored'"),
         )
     for name, column, condition in (
-        ("open", "end", "closed = 0"),
+        ("open", "start", "closed = 0"),
         ("in_doubt", "sequence", "range_check != 'expected'"),
         ("doubtful", "start", "status = 'retracted' AND was_confirmed = 0 AND verdict IS NULL"),
         ("merged", "merged_into", "merged_into IS NOT NULL"),
@@ -122,6 +122,7 @@ def upgrade() -> None:
         *_integers("start", "end"),
         Column("range_filtered", Boolean, nullable=False),
         Column("stand_in", Boolean, nullable=False),
+        Column("analysed_since", Integer),
         Column("deleted", Boolean, nullable=False, server_default=sa.text("0")),
         sqlite_with_rowid=False,
     )
