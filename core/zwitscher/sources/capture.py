@@ -11,6 +11,7 @@ from zwitscher.messages import (
     Chunk,
     Frame,
     Gap,
+    GapReason,
     Message,
     Problem,
     Receipt,
@@ -63,9 +64,8 @@ class Capture(Service, ABC, Generic[AnySource, AnyReader]):
     def tick(self) -> None:
         start, self._ticked_at = self._ticked_at, uptime()
         for name, reader in self.readers.items():
-            if reader.state in {"missing", "stalled", "garbled"}:
-                span = self._span(name, start, self._ticked_at)
-                self._outages.note(Gap(**span, reason="source_interrupted"))
+            if reason := self._outage(reader):
+                self._outages.note(Gap(**self._span(name, start, self._ticked_at), reason=reason))
             else:
                 self._outages.end(name)
             if reader.hung:
@@ -93,6 +93,13 @@ class Capture(Service, ABC, Generic[AnySource, AnyReader]):
             self._bookmark(reader).remove()
         self._sent_by_former += sum(each.sent for each in former)
         self.readers = {each.name: kept.get(each.name) or self._reader(each) for each in sources}
+
+    def _outage(self, reader: AnyReader) -> GapReason | None:
+        if reader.state in {"missing", "stalled", "garbled"}:
+            return "source_interrupted"
+        absent = any(self._states.get(name) == "offline" for name in AUDIENCES[self.name])
+        unheard = absent or not self.bus.subscribed
+        return "not_running" if unheard and reader.is_alive() else None
 
     def _bookmark(self, reader: AnyReader) -> Bookmark:
         return Bookmark(self.settings.data, reader.medium, reader.source)

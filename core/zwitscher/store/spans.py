@@ -4,6 +4,7 @@ A source's spans never overlap. Where two reports do, the one of higher rank hol
 their order nor their repetition matters.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from itertools import pairwise, takewhile
@@ -141,13 +142,18 @@ def correct_gaps(db: sa.Connection, event: SpeciesEvent) -> None:
 
 
 def resolved(reports: list[Span]) -> list[Span]:
-    """Spans that do not overlap, in order. Slivers of a report that is outranked are dropped."""
+    """Spans that do not overlap, in order."""
+    changes: defaultdict[datetime, Counter[str]] = defaultdict(Counter)
+    for start, end, fate in (each for each in reports if each.start < each.end):
+        changes[start][fate] += 1
+        changes[end][fate] -= 1
     spans: list[Span] = []
-    for start, end in pairwise(sorted({time for each in reports for time in each[:2]})):
-        covering = [each for each in reports if each.start <= start and end <= each.end]
+    covering: Counter[str] = Counter()
+    for start, end in pairwise(sorted(changes)):
+        covering += changes[start]
         if not covering:
             continue
-        fate = max((each.fate for each in covering), key=_LOWEST_RANK_FIRST.index)
+        fate = max(covering, key=_LOWEST_RANK_FIRST.index)
         if fate == UNEXPLAINED and end - start <= ADJOINING:
             continue
         if spans and spans[-1].fate == fate and start - spans[-1].end <= ADJOINING:
