@@ -27,7 +27,7 @@ _STATION_AT = 8
 
 @dataclass(frozen=True)
 class Search:
-    """Which observations are wanted. They come newest first."""
+    """Which observations are wanted. They come newest first, unless `oldest_first`."""
 
     statuses: Sequence[Status] = ("confirmed",)
     species: str | None = None
@@ -45,6 +45,9 @@ class Search:
     min_confidence: float = 0.0
     before: tuple[datetime, str] | None = None
     """The start and id of the last observation on the previous page."""
+    oldest_first: bool = False
+    after: tuple[datetime, str] | None = None
+    """Like `before`, when the oldest come first."""
 
 
 def having_facets(search: Search) -> sa.ColumnElement[bool]:
@@ -82,16 +85,17 @@ def matching(
         conditions.append(name.in_(species_meant(db, search, translations)))
     if search.min_confidence:
         conditions.append(confidence >= search.min_confidence)
-    if search.since:
-        conditions.append(start >= search.since)
-    # One upper bound only, or SQLite might begin at the later of the two.
+    # One bound on each side only, or SQLite might begin at the wider of two.
+    if bounds := [each for each in (search.after, search.since and (search.since, "")) if each]:
+        conditions.append(sa.tuple_(start, key) > max(bounds))
     if bounds := [each for each in (search.before, search.until and (search.until, "")) if each]:
         conditions.append(sa.tuple_(start, key) < min(bounds))
     rowid = sa.column("rowid", sa.Integer)
-    newest = sa.select(rowid).select_from(sa.text(f"observations INDEXED BY {index}"))
-    newest = newest.where(*conditions).order_by(start.desc(), key.desc()).limit(limit)
-    page = observations.select().where(rowid.in_(newest))
-    return page.order_by(observations.c.start.desc(), observations.c.id.desc())
+    in_order = sa.asc if search.oldest_first else sa.desc
+    first = sa.select(rowid).select_from(sa.text(f"observations INDEXED BY {index}"))
+    first = first.where(*conditions).order_by(in_order(start), in_order(key)).limit(limit)
+    page = observations.select().where(rowid.in_(first))
+    return page.order_by(in_order(observations.c.start), in_order(observations.c.id))
 
 
 def species_meant(db: sa.Connection, search: Search, translations: Mapping[str, str]) -> list[str]:
