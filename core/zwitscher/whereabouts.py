@@ -14,7 +14,7 @@ def whereabouts(location: Location | None, station: Location | None) -> Whereabo
     """An upload that names no place is from the station's, whether that is known or not."""
     if location is None:
         return Whereabouts(location=station, near_station=True)
-    near = station is not None and math.dist(_point(location), _point(station)) <= NEAR_KILOMETRES
+    near = station is not None and kilometres_between(location, station) <= NEAR_KILOMETRES
     return Whereabouts(location=location, near_station=near)
 
 
@@ -23,6 +23,10 @@ def rules_at(where: Whereabouts, rules: Rules) -> Rules:
     if where.near_station:
         return rules
     return {name: rule.model_copy(update={"allow": None}) for name, rule in rules.items()}
+
+
+def kilometres_between(one: Location, other: Location) -> float:
+    return math.dist(_point(one), _point(other))
 
 
 def _point(location: Location) -> list[float]:

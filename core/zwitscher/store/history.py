@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from zwitscher.messages import Sense
 from zwitscher.observations import Evidence, Observation, Status
+from zwitscher.store.batches import Batches
 from zwitscher.store.counts import Counts
 from zwitscher.store.likeness import Likeness
 from zwitscher.store.quarters import quarter_of
@@ -61,6 +62,7 @@ class History:
         self.common_names = common_names
         self._likeness = Likeness()
         self.counts = Counts(engine, common_names)
+        self.batches = Batches(engine, common_names)
 
     def latest_sequence(self) -> int:
         with self._engine.connect() as connection:
@@ -157,7 +159,7 @@ class History:
         best.pop(observation_id, None)
         ranked = sorted(best.values(), key=lambda row: -likeness[row["event_id"]])[:limit]
         names = self.common_names()
-        return [(_observation(dict(row), names), likeness[row["event_id"]]) for row in ranked]
+        return [(as_observation(dict(row), names), likeness[row["event_id"]]) for row in ranked]
 
     def media_since(self, since: datetime) -> dict[str, dict[str, int]]:
         """For clips and for photos: how many were stored, and how many withheld for each reason."""
@@ -181,7 +183,7 @@ class History:
         with self._engine.connect() as connection:
             rows = connection.execute(query)
             columns = tuple(map(str, rows.keys()))  # quicker than a mapping for each row
-            return [_observation(dict(zip(columns, row, strict=True)), names) for row in rows]
+            return [as_observation(dict(zip(columns, row, strict=True)), names) for row in rows]
 
 
 def latest_sequence(connection: sa.Connection) -> int:
@@ -210,7 +212,7 @@ def _sharing_events_with(observation_id: str) -> sa.Executable:
     )
 
 
-def _observation(row: dict[str, Any], common_names: Mapping[str, str]) -> Observation:
+def as_observation(row: dict[str, Any], common_names: Mapping[str, str]) -> Observation:
     row["common_name"] = common_names.get(row["scientific_name"], row["common_name"])
     for kind in MEDIA_KINDS:
         stored = row[kind] == STORED
