@@ -1,6 +1,7 @@
 """The parameters of a list of observations, and the search that they mean."""
 
 import re
+from dataclasses import replace
 from datetime import date, datetime, timedelta, tzinfo
 from typing import Annotated, Literal
 
@@ -25,7 +26,9 @@ def _written_as_a_date(value: object) -> object:
 StationDay = Annotated[date, Field(ge=FIRST_DAY, le=LAST_DAY), BeforeValidator(_written_as_a_date)]
 
 
-class Filters(BaseModel):
+class Selection(BaseModel):
+    """Among the confirmed observations."""
+
     model_config = ConfigDict(extra="forbid")  # a mistyped filter must not return everything
 
     species: str | None = Field(None, max_length=200, description="A scientific or common name.")
@@ -34,10 +37,7 @@ class Filters(BaseModel):
     )
     station: str | None = Field(None, max_length=64)
     modality: Modality | None = None
-    status: list[Status] = ["confirmed"]
-    verdict: Verdict | Literal["none"] | None = Field(
-        None, description="`rejected` finds retracted ones without `status`."
-    )
+    verdict: Verdict | Literal["none"] | None = Field(None, description="The owner's.")
     starred: bool | None = None
     has_clip: bool | None = None
     has_photo: bool | None = None
@@ -47,22 +47,33 @@ class Filters(BaseModel):
     from_day: StationDay | None = None
     to_day: StationDay | None = Field(None, description="The last day that is included.")
     min_confidence: float = Field(0, ge=0, le=1)
+
+    def search(self, zone: tzinfo) -> Search:
+        starts = [midnight(day, zone) for day in (self.day, self.from_day) if day]
+        ends = [midnight(day + timedelta(days=1), zone) for day in (self.day, self.to_day) if day]
+        return Search(
+            part_of_name=self.q,
+            since=max(filter(None, [self.since, *starts]), default=None),
+            until=min(filter(None, [self.until, *ends]), default=None),
+            **self.model_dump(include=_AS_THEY_ARE),
+        )
+
+
+class Filters(Selection):
+    status: list[Status] = Field(
+        ["confirmed"], description="`verdict=rejected` finds retracted ones without it."
+    )
     limit: int = Field(50, ge=1, le=1000)
     cursor: str | None = Field(
         None, pattern=r"^[0-9]{1,13}-[0-9a-z]{1,64}$", description="The previous page's `next`."
     )
 
     def search(self, zone: tzinfo) -> Search:
-        starts = [midnight(day, zone) for day in (self.day, self.from_day) if day]
-        ends = [midnight(day + timedelta(days=1), zone) for day in (self.day, self.to_day) if day]
         rejected = self.verdict == "rejected" and self.status == ["confirmed"]
-        return Search(
+        return replace(
+            super().search(zone),
             statuses=["retracted"] if rejected else self.status,
-            part_of_name=self.q,
-            since=max(filter(None, [self.since, *starts]), default=None),
-            until=min(filter(None, [self.until, *ends]), default=None),
             before=_position(self.cursor) if self.cursor else None,
-            **self.model_dump(include=_AS_THEY_ARE),
         )
 
 

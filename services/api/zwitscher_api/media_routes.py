@@ -1,15 +1,18 @@
 """An observation's best clip, its spectrogram, and its best photo."""
 
 import io
-import re
 import threading
+from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.export.job import sites
+from zwitscher.media.downloads import dated_jpeg, dated_opus, dated_wav, download_name
 from zwitscher_api.context import Context, Station
 from zwitscher_api.observation_routes import NOT_FOUND, surviving
 from zwitscher_api.spectrogram import draw_spectrogram
@@ -21,11 +24,15 @@ _drawing = threading.Lock()
 SMALL_SIDE = 160
 
 Small = Annotated[bool, Query(description=f"For lists: at most {SMALL_SIDE} px a side.")]
+AS_DOWNLOAD = Query(description="As a file to keep, which holds its start time.")
+DAMAGED: dict[int | str, dict[str, str]] = {409: {"description": "The file is damaged."}}
 
 
 class _Stored(NamedTuple):
     path: Path
-    download_name: str
+    scientific_name: str
+    start: datetime
+    """By its station's clock."""
 
     @property
     def version(self) -> dict[str, str]:
@@ -41,32 +48,61 @@ class _Stored(NamedTuple):
             self.path,
             headers=self.version,
             media_type=media_type,
-            filename=self.download_name,
+            filename=download_name(self.scientific_name, self.start, self.path.suffix),
             content_disposition_type="inline",
         )
+
+    def download(
+        self, dated: Callable[[bytes, datetime], bytes], suffix: str, media_type: str
+    ) -> Response:
+        try:
+            with _drawing:
+                content = dated(self.path.read_bytes(), self.start)
+        except FileNotFoundError:
+            raise HTTPException(404, "The file has just been removed.") from None
+        except ZwitscherError as error:
+            raise HTTPException(409, str(error)) from None
+        name = download_name(self.scientific_name, self.start, suffix)
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        return Response(content, 200, headers, media_type)
 
 
 @router.get(
     "/observations/{observation_id}/clip",
     response_class=FileResponse,
-    responses={200: {"content": {"audio/ogg": {}}}, **NOT_FOUND},
+    responses={200: {"content": {"audio/ogg": {}, "audio/wav": {}}}, **DAMAGED, **NOT_FOUND},
 )
-def get_clip(station: Station, request: Request, observation_id: str) -> Response:
-    """Its best clip, as Ogg Opus."""
+def get_clip(
+    station: Station,
+    request: Request,
+    observation_id: str,
+    download: Annotated[Literal["opus", "wav"] | None, AS_DOWNLOAD] = None,
+) -> Response:
+    """Its best clip, as Ogg Opus unless WAV is asked for."""
     clip = _best(station, observation_id, "clip")
+    if download == "wav":
+        return clip.download(lambda *stored: dated_wav(*stored).content, ".wav", "audio/wav")
+    if download == "opus":
+        return clip.download(dated_opus, ".opus", "audio/ogg")
     return clip.unchanged(request) or clip.file("audio/ogg")
 
 
 @router.get(
     "/observations/{observation_id}/photo",
     response_class=FileResponse,
-    responses={200: {"content": {"image/jpeg": {}}}, **NOT_FOUND},
+    responses={200: {"content": {"image/jpeg": {}}}, **DAMAGED, **NOT_FOUND},
 )
 def get_photo(
-    station: Station, request: Request, observation_id: str, small: Small = False
+    station: Station,
+    request: Request,
+    observation_id: str,
+    small: Small = False,
+    download: Annotated[Literal["jpeg"] | None, AS_DOWNLOAD] = None,
 ) -> Response:
     """Its best photo, as JPEG."""
     photo = _best(station, observation_id, "photo")
+    if download:
+        return photo.download(dated_jpeg, ".jpg", "image/jpeg")
     if unchanged := photo.unchanged(request):
         return unchanged
     if small:
@@ -77,11 +113,7 @@ def get_photo(
 @router.get(
     "/observations/{observation_id}/spectrogram",
     response_class=Response,
-    responses={
-        200: {"content": {"image/png": {}}},
-        409: {"description": "The clip is damaged."},
-        **NOT_FOUND,
-    },
+    responses={200: {"content": {"image/png": {}}}, **DAMAGED, **NOT_FOUND},
 )
 def get_spectrogram(
     station: Station, request: Request, observation_id: str, small: Small = False
@@ -123,5 +155,5 @@ def _best(station: Context, observation_id: str, kind: str) -> _Stored:
     best = station.history.best_media(observation.id, kind)
     if not best or not (path := station.settings().data / best[0]).is_file():
         raise HTTPException(404, f"This observation has no {kind}.")
-    species = re.sub(r"[^A-Za-z0-9]+", "_", observation.scientific_name)
-    return _Stored(path, f"{species}_{best[1]:%Y%m%d_%H%M%S}Z{path.suffix}")
+    zone = sites(station.history, station.settings())[observation.station].zone
+    return _Stored(path, observation.scientific_name, best[1].astimezone(zone))

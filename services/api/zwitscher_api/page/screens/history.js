@@ -2,6 +2,7 @@ import { usePages, useSettled } from "../lib/data.js";
 import { link, replaceAddress } from "../lib/route.js";
 import { html } from "../lib/view.js";
 import { t } from "../lib/words.js";
+import { Export } from "../parts/export.js";
 import { Field } from "../parts/form.js";
 import { Empty, HistoryHeading } from "../parts/states.js";
 import { PagedVisits } from "../parts/visit.js";
@@ -21,7 +22,8 @@ const whole = (day) => (day >= "1970" && day < "2200" ? day : "");
 
 export default function History({ query }) {
   const { q = "", species, modality = "", from_day = "", to_day = "", kind = "" } = query;
-  const pages = usePages("observations", { q: useSettled(q.trim(), TYPING_MS), species, modality, from_day: whole(from_day), to_day: whole(to_day), ...KINDS[kind] });
+  const search = { q: useSettled(q.trim(), TYPING_MS), species, modality, from_day: whole(from_day), to_day: whole(to_day), ...KINDS[kind] };
+  const pages = usePages("observations", search);
   const show = ({ target }) => replaceAddress(link("history", "", { ...query, [target.name]: target.value }));
   const filtered = Object.values(query).some(Boolean);
   const senses = [["", t("Any")], ["heard", t("Only heard")], ["seen", t("Only seen")], ["heard_and_seen", t("Heard and seen")]];
@@ -38,6 +40,7 @@ export default function History({ query }) {
       <${Field} label=${t("Noticed how")} name="modality" options=${senses} value=${modality} />
       <${Field} label=${t("Show")} name="kind" options=${kinds} value=${kind} />
     </form>
+    <${Export} search=${search} />
     <section class="stack results">
       <div class="row wrap">
         <h2>${species ?? t("Visits")}</h2>

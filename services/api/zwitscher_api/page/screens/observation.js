@@ -64,11 +64,11 @@ function Keeping({ of, onChanged }) {
     await api(`observations/${of.id}`, "DELETE");
     onChanged(of);
   });
-  const download = (url, label) => url && html`<a class="button" href=${url} download><${Icon} name="download" />${label}</a>`;
+  const download = (url, as, label) => url && html`<a class="button" href=${withQuery(url, { download: as })} download><${Icon} name="download" />${label}</a>`;
   return html`
     <div class="row wrap">
       <button class="starring" aria-pressed=${of.starred} onClick=${() => change.run({ starred: !of.starred })}><${Icon} name="star" />${t("Star")}</button>
-      ${download(of.clip_url, t("Clip"))}${download(of.photo_url, t("Photo"))}
+      ${download(of.clip_url, "opus", t("Clip"))}${download(of.clip_url, "wav", t("Clip as WAV"))}${download(of.photo_url, "jpeg", t("Photo"))}
       <button onClick=${remove.run}><${Icon} name="delete" />${t("Delete")}</button>
     </div>
     <form class="row" onSubmit=${change.submit}>

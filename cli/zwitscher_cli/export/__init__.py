@@ -1,0 +1,1 @@
+"""`zwitscher export`."""
