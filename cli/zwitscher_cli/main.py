@@ -15,6 +15,7 @@ from zwitscher import MOST_PIXELS, __version__
 from zwitscher.errors import ZwitscherError
 from zwitscher_cli import train
 from zwitscher_cli.evaluate.command import evaluate
+from zwitscher_cli.export.command import export
 from zwitscher_cli.options import (
     ANNOTATIONS,
     AnnotatedAudio,
@@ -164,6 +165,7 @@ def learn(
 
 
 app.command()(evaluate)
+app.command()(export)
 
 
 @app.command()

@@ -71,7 +71,7 @@ def test_a_clip_can_be_played_from_any_point_and_outlives_a_merge(owner, ledger,
     ledger.record_event(event(30))
     reply = owner.get(with_clip["clip_url"], headers={"Range": "bytes=5-"})
     assert (reply.status_code, reply.content) == (206, b"and more")
-    assert "Parus_major_20260504_040100Z.opus" in reply.headers["content-disposition"]
+    assert "Parus_major_20260504_040100.opus" in reply.headers["content-disposition"]
 
 
 def test_a_client_that_reconnects_catches_up_on_every_change(owner, ledger, context, monkeypatch):

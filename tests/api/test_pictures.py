@@ -50,7 +50,7 @@ def test_a_photo_is_sent_again_only_when_a_better_one_has_come(owner, store):
     first = owner.get(url)
     assert (first.content, first.headers["content-type"]) == (b"first", "image/jpeg")
     assert first.headers["cache-control"] == "private, no-cache"
-    assert "Parus_major_20260504_040002Z.jpg" in first.headers["content-disposition"]
+    assert "Parus_major_20260504_040002.jpg" in first.headers["content-disposition"]
 
     known = {"If-None-Match": first.headers["etag"]}
     unchanged = owner.get(url, headers=known)

@@ -118,7 +118,7 @@ def test_a_visit_is_starred_noted_renamed_downloaded_and_deleted(page, station):
     button(page, "Find others like it").click()
     expect(page.locator(".results .visit").first).to_contain_text("alike")
     with page.expect_download() as download:
-        page.get_by_role("link", name="Clip").click()
+        page.get_by_role("link", name="Clip", exact=True).click()
     assert download.value.suggested_filename.startswith("Poecile_palustris_")
     page.on("dialog", lambda dialog: dialog.accept())
     button(page, "Delete").click()
