@@ -38,6 +38,7 @@ def bus(broker, settings):
     with Client(service_port, SERVICE_LOGIN, logins[SERVICE_LOGIN], client_id="gate") as service:
         yield SimpleNamespace(
             port=lan_port,
+            service_port=service_port,
             service=service.subscribe("#"),
             lan=lambda **options: Client(lan_port, READER_LOGIN, logins[READER_LOGIN], **options),
         )
@@ -103,3 +104,11 @@ def test_an_oversized_packet_ends_its_connection_at_once(bus):
         hundred_megabytes = b"\x30\x80\x80\x80\x30" + len(topic).to_bytes(2) + topic
         lan.paho.socket().sendall(hundred_megabytes)
         eventually(lambda: not lan.paho.is_connected(), 5)
+
+
+def test_the_will_of_a_frozen_client_is_sent(bus, settings):
+    password = load_credentials(settings).service_password
+    bus.service.subscribe(STATE)
+    frozen = Client(bus.service_port, SERVICE_LOGIN, password, will=(STATE, b"gone"), keepalive=1)
+    frozen.paho.loop_stop()  # its socket stays open
+    eventually(lambda: bus.service.payloads(STATE) == [b"gone"], 15)

@@ -12,6 +12,7 @@ import psutil
 from tests.support import eventually, video
 from tests.support.detector import SPECIES, draw_great_tit, tiny_detector
 from tests.support.eyes import GARDEN, Guest
+from tests.support.ledger import rows
 from tests.support.station import Station
 from zwitscher.credentials import SERVICE_LOGIN
 from zwitscher.messages import SpeciesEvent
@@ -96,6 +97,7 @@ class Trial:
         self._tap = Tap(self.station.service_port, self.station.credentials.service_password)
         self.made = self._tap.made
         self._wait_until_playing()
+        eventually(lambda: len(rows(self.data, "SELECT DISTINCT source FROM efforts")) == 2, 60)
         return self
 
     def __exit__(self, failed, *_):

@@ -35,7 +35,9 @@ class Mosquitto:
 
 
 class Client:
-    def __init__(self, port, user=None, password=None, *, will=None, client_id="", clean=True):
+    def __init__(
+        self, port, user=None, password=None, *, will=None, client_id="", clean=True, keepalive=60
+    ):
         self.received = []
         self.paho = paho.Client(
             paho.CallbackAPIVersion.VERSION2, client_id, clean, reconnect_on_failure=False
@@ -47,7 +49,7 @@ class Client:
         self.paho.username_pw_set(user, password)
         if will:
             self.paho.will_set(*will, qos=1, retain=True)
-        self.paho.connect("127.0.0.1", port)
+        self.paho.connect("127.0.0.1", port, keepalive)
         self.paho.loop_start()
         assert self._answered.wait(10)
 

@@ -1,7 +1,8 @@
 """The embedded broker: amqtt, held to the same rules as Mosquitto.
 
 amqtt's plug-ins cannot do that alone. It lets a client replace another's session before checking
-its password, sends wills and retained messages past the topic rules, and buffers without limit.
+its password, sends wills and retained messages past the topic rules, buffers without limit,
+and never gives up on a client that has frozen.
 """
 
 import asyncio
@@ -55,6 +56,9 @@ class StationBroker(Broker):
         if not await self._authenticate(session, None):
             await ConnackPacket.build(0, NOT_AUTHORIZED).to_stream(writer)
             raise AMQTTError("wrong login")
+        assert isinstance(reader, _Reader)
+        reader.keep_alive = session.keep_alive
+        reader.note_life()
         # No login can take over another's session, and nothing is queued for absent clients.
         session.client_id = f"{session.username}/{session.client_id}"
         session.clean_session = True
@@ -89,10 +93,23 @@ class StationBroker(Broker):
 
 
 class _Reader(StreamReaderAdapter):
+    keep_alive = 0
+    _deadline: float | None = None
+
     async def read(self, n: int = -1) -> bytes:
         if not 0 <= n <= MAX_MESSAGE_BYTES:
             raise ConnectionAbortedError("the packet is too large")
-        return await super().read(n)
+        try:
+            async with asyncio.timeout_at(self._deadline):
+                content = await super().read(n)
+        except TimeoutError:
+            raise ConnectionAbortedError("the client has fallen silent") from None
+        self.note_life()
+        return content
+
+    def note_life(self) -> None:
+        if self.keep_alive:
+            self._deadline = asyncio.get_running_loop().time() + 1.5 * self.keep_alive
 
 
 class _Writer(StreamWriterAdapter):
