@@ -1,28 +1,54 @@
 import pytest
 from starlette.websockets import WebSocketDisconnect
 
+from tests.support.doors import doors, knock
 from tests.support.sound import event
 from zwitscher.credentials import load_credentials, reset_password
 from zwitscher_api import access
+
+OPEN_PAGES = "/sign-in", "/page/{path}", "/swagger/{path}"
 
 
 def sign_in(client, settings):
     return client.post("/api/v1/session", json={"password": load_credentials(settings).password})
 
 
-def test_every_route_refuses_a_stranger(client):
-    paths = client.app.openapi()["paths"]
-    routes = [(method, path) for path in paths for method in paths[path] if "session" not in path]
-    assert len(routes) > 5
-    for method, path in [*routes, ("get", "/"), ("get", "/docs"), ("get", "/openapi.json")]:
-        assert client.request(method, path).status_code == 401, path
-    with pytest.raises(WebSocketDisconnect), client.websocket_connect("/api/v1/live"):
-        pass
+def test_every_route_and_socket_refuses_a_stranger(client):
+    found = doors(client.app)
+    assert {("WS", "/api/v1/live"), ("GET", "/metrics"), ("GET", "/openapi.json")} < set(found)
+    assert {door for door in found if knock(client, *door) != 401} == {
+        ("POST", "/api/v1/session"),
+        ("DELETE", "/api/v1/session"),
+        *((method, path) for method in ("GET", "HEAD") for path in OPEN_PAGES),
+    }
+
+
+@pytest.mark.parametrize("secret", ["", "Bearer", "Bearer ", "Basic {}", "{}", "Bearer {}x"])
+def test_only_the_whole_password_as_a_bearer_counts(client, settings, secret):
+    header = secret.format(load_credentials(settings).password)
+    assert client.get("/api/v1/health", headers={"Authorization": header}).status_code == 401
+
+
+def test_every_route_refuses_a_large_or_endless_body(owner):
+    for method, path in (door for door in doors(owner.app) if door[0] != "WS"):
+        assert knock(owner, method, path, headers={"Content-Length": "10000000000"}) == 413, path
+        assert knock(owner, method, path, content=iter([b"{}"])) == 413, path
+
+
+def test_every_route_and_socket_refuses_another_site(owner):
+    owner.headers["Origin"] = "http://testserver:3000"
+    for method, path in doors(owner.app):
+        assert knock(owner, method, path) == (401 if method == "WS" else 403), path
 
 
 def test_the_open_folders_hold_nothing_else(client, settings):
     assert client.get("/page/app.js").status_code == 200
-    for path in ("/page/..%2Faccess.py", f"/page/{settings.data}/secrets.json"):
+    for path in (
+        "/page/..%2Faccess.py",
+        "/page/%00",
+        "/page/%2E%2E/api/v1/health",
+        f"/page/{settings.data}/secrets.json",
+    ):
         assert client.get(path).status_code == 404
 
 
@@ -40,8 +66,9 @@ def test_a_reset_password_ends_an_open_feed(owner, settings, ledger, context):
         reset_password(settings)
         ledger.record_event(event(0))
         context.feed.poke()
-        with pytest.raises(WebSocketDisconnect):
+        with pytest.raises(WebSocketDisconnect) as closed:
             live.receive_json()
+    assert closed.value.code == 1008
 
 
 def test_a_session_cannot_be_prolonged_and_runs_out(context, monkeypatch):
@@ -69,6 +96,26 @@ def test_guessing_is_slowed_on_both_doors_but_a_signed_in_browser_is_not(client,
     assert sign_in(client, settings).status_code == 429
     client.cookies.update(cookies)
     assert client.get("/api/v1/health").status_code == 200
+
+
+def test_signing_in_is_slowed_for_a_minute_whatever_address_is_claimed(
+    client, settings, monkeypatch
+):
+    def guess(number):
+        claim = {"X-Forwarded-For": f"127.0.0.{number}"}
+        return client.post("/api/v1/session", json={"password": str(number)}, headers=claim)
+
+    assert [guess(number).status_code for number in range(12)] == [401] * 10 + [429] * 2
+    assert sign_in(client, settings).headers["retry-after"] == "60"
+    monkeypatch.setattr(access, "ATTEMPT_SECONDS", 0)
+    assert sign_in(client, settings).status_code == 204
+
+
+def test_guesses_on_a_socket_count_too(client, settings):
+    for number in range(10):
+        guess = {"Authorization": f"Bearer guess{number}"}
+        assert knock(client, "WS", "/api/v1/live", headers=guess) == 401
+    assert sign_in(client, settings).status_code == 429
 
 
 @pytest.mark.parametrize(

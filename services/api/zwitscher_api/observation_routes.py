@@ -22,7 +22,6 @@ router = APIRouter()
 sockets = APIRouter()
 
 NOT_FOUND: dict[int | str, dict[str, str]] = {404: {"description": "There is no such thing."}}
-POLICY_VIOLATION = 1008
 
 
 class Page(BaseModel):
@@ -60,15 +59,11 @@ async def live(
 ) -> None:
     """Every observation that changes after the sequence number `after`, or else from now on."""
     latest = await asyncio.to_thread(station.history.latest_sequence)
-    password = station.access.password
     await socket.accept()
 
     async def send_changes() -> None:
         with suppress(WebSocketDisconnect):
             async for text in station.feed.follow(latest if after is None else min(after, latest)):
-                if station.access.password != password:  # it was reset meanwhile
-                    await socket.close(POLICY_VIOLATION)
-                    break
                 await socket.send_text(text)
 
     async with asyncio.TaskGroup() as tasks:

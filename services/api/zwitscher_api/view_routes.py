@@ -84,11 +84,10 @@ async def _serve(
     show: Show,
     greeting: object = None,
 ) -> None:
-    password = station.access.password
     await socket.accept()  # first, since a browser is told the reason only after the handshake
 
     async def lease(waiting: asyncio.Queue[Message]) -> tuple[int, str]:
-        while station.access.password == password:
+        while True:
             settings = station.settings()
             if name not in names_in(settings, channel.medium):
                 return NO_SUCH_SOURCE, "There is no such source."
@@ -102,7 +101,6 @@ async def _serve(
                         return status.WS_1001_GOING_AWAY, "The client has stalled."
                     if asyncio.get_running_loop().time() >= renew_at:
                         break
-        return status.WS_1008_POLICY_VIOLATION, "The password was reset."
 
     async def run() -> None:
         with suppress(WebSocketDisconnect):
