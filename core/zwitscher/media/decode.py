@@ -41,6 +41,16 @@ def chunks(blocks: Iterable[Samples]) -> Iterator[Samples]:
         yield np.concatenate(waiting)
 
 
+def beginning(blocks: Iterator[Samples], length: int) -> Samples:
+    """Decoding stops there, however much more the file would unpack to."""
+    taken = [NO_SAMPLES]
+    for block in blocks:
+        taken.append(block[:length])
+        if (length := length - len(block)) <= 0:
+            break
+    return np.concatenate(taken)
+
+
 def _form(frame: av.AudioFrame) -> tuple[int, int, str]:
     return frame.sample_rate, frame.layout.nb_channels, frame.format.name
 

@@ -26,7 +26,7 @@ MOST_OTHER_PIXELS = 13_000_000
 # Of what the models get to see.
 LONGEST_SIDE = 2000
 SHORTEST_SIDE = 16
-# For the file and all that it unpacks to. The API's container has 256 MiB.
+# For the file and all that it unpacks to.
 MOST_MEMORY_BYTES = 140_000_000
 
 UNPACKERS = {

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import av
-import numpy as np
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.media.damage import Decoding
-from zwitscher.media.decode import mono_blocks
+from zwitscher.media.decode import beginning, mono_blocks
 from zwitscher.media.recording import OPEN_OPTIONS
 from zwitscher.media.upload import MOST_SECONDS, SHORTEST_SECONDS, Unpacked, UnsupportedError
-from zwitscher.sound import NO_SAMPLES, SAMPLE_RATE, Samples
+from zwitscher.sound import SAMPLE_RATE
 
 UPLOAD_OPTIONS = OPEN_OPTIONS | {
     "format_whitelist": OPEN_OPTIONS["format_whitelist"] + ",amr",
@@ -35,7 +34,7 @@ def unpack_sound(content: bytes) -> Unpacked:
         ) from None
     most = MOST_SECONDS * SAMPLE_RATE
     with container:
-        samples = _beginning(mono_blocks(_frames(container), BLOCK_SECONDS), most + 1)
+        samples = beginning(mono_blocks(_frames(container), BLOCK_SECONDS), most + 1)
     if len(samples) < SHORTEST_SECONDS * SAMPLE_RATE:
         raise ZwitscherError(f"It is damaged, or holds less than {SHORTEST_SECONDS} s of sound.")
     return Unpacked(media=samples[:most].tobytes(), cut=len(samples) > most)
@@ -48,13 +47,3 @@ def _frames(container: av.container.InputContainer) -> Iterator[av.AudioFrame]:
         raise ZwitscherError("It has no sound track in a known encoding.")
     with suppress(av.FFmpegError, ZwitscherError):
         yield from Decoding(container, stream).frames()
-
-
-def _beginning(blocks: Iterator[Samples], length: int) -> Samples:
-    """Decoding stops there, however much more the file would unpack to."""
-    taken = [NO_SAMPLES]
-    for block in blocks:
-        taken.append(block[:length])
-        if (length := length - len(block)) <= 0:
-            break
-    return np.concatenate(taken)

@@ -1,0 +1,25 @@
+"""From a path in the database to the file. A database may come from elsewhere, and name any."""
+
+import os
+from pathlib import Path
+
+from zwitscher.media.suffixes import PHOTO_SUFFIXES, SOUND_SUFFIXES
+
+
+def stored_file(data: Path, stored: str) -> Path | None:
+    """None unless it is a clip or photo in the data folder, wherever `..` and links lead.
+
+    The owner may have made `media` as a whole a link to a larger disk.
+    """
+    try:
+        file = Path(os.path.realpath(data / stored, strict=True))
+    except (OSError, ValueError):
+        return None
+    inside = any(file.is_relative_to(os.path.realpath(each)) for each in (data, data / "media"))
+    is_media = file.suffix.lower() in SOUND_SUFFIXES | PHOTO_SUFFIXES and file.is_file()
+    return file if inside and is_media else None
+
+
+def remove_stored(data: Path, stored: str) -> None:
+    if stored_file(data, stored):
+        (data / stored).unlink(missing_ok=True)
