@@ -105,7 +105,7 @@ def _read(path: Path, kind: type[_Kind], other: type[_Description]) -> _Kind:
             )
         described = kind(**entries)
     except ValidationError as error:
-        raise ZwitscherError(f"{path}: {explain(error)}") from None
+        raise ZwitscherError(f"{path}: {explain(error, kind)}") from None
     except (OSError, ValueError) as error:
         raise ZwitscherError(f"Cannot read the model description {path}: {error}") from None
     beside = {"file": path.parent / described.file, "labels": path.parent / described.labels}
