@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from zwitscher import MOST_PIXELS, __version__
 from zwitscher.errors import ZwitscherError
-from zwitscher_cli import train
+from zwitscher_cli import tokens, train
 from zwitscher_cli.evaluate.command import evaluate
 from zwitscher_cli.options import (
     ANNOTATIONS,
@@ -47,6 +47,7 @@ app = typer.Typer(
 )
 models_app = typer.Typer(rich_markup_mode=None)
 app.add_typer(models_app, name="models")
+app.add_typer(tokens.app, name="token")
 app.add_typer(train.app, name="train", help="Train a model. Needs the `lab` extra.")
 
 
@@ -224,11 +225,10 @@ def password(
     data: Data = None,
 ) -> None:
     """Show the station's password."""
-    from zwitscher.credentials import SECRETS_FILE, load_credentials, reset_password
+    from zwitscher.credentials import load_credentials, reset_password
+    from zwitscher.tokens import Tokens
 
-    settings = settings_with(data=data)
-    if not (settings.data / SECRETS_FILE).exists():
-        raise ZwitscherError(f"No station has run on {settings.data}. Name its folder with --data.")
+    settings = tokens.existing_station(data)
     if reset and mqtt:
         raise ZwitscherError(
             "To change the MQTT password, set ZWITSCHER_MQTT_PASSWORD and restart."
@@ -237,6 +237,8 @@ def password(
         reset_password(settings)
     credentials = load_credentials(settings)
     print(credentials.mqtt_password if mqtt else credentials.password)
+    if reset and Tokens(settings.data).listed():
+        typer.echo("Read-only tokens still work. `zwitscher token` lists them.", err=True)
 
 
 @models_app.callback(invoke_without_command=True)

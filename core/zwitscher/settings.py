@@ -246,14 +246,16 @@ def load_settings(**options: Any) -> Settings:
 def warn_of_unknown_variables() -> None:
     for variable in os.environ:
         if variable.startswith(VARIABLE_PREFIX) and variable not in VARIABLES:
-            log.warning("%s is not a setting.%s", variable, did_you_mean(variable, VARIABLES))
+            hint = did_you_mean(variable.removeprefix(VARIABLE_PREFIX), VARIABLES.values())
+            hint = re.sub(r"'(\w+)'", lambda name: repr(VARIABLE_PREFIX + name[1].upper()), hint)
+            log.warning("%s is not a setting.%s", variable, hint)
 
 
 def _validated(values: dict[str, Any]) -> Settings:
     try:
         return Settings(**values)
     except ValidationError as error:
-        raise ZwitscherError(f"Bad setting: {explain(error)}") from None
+        raise ZwitscherError(f"Bad setting: {explain(error, Settings)}") from None
 
 
 def _read_file(path: Path) -> dict[str, Any]:

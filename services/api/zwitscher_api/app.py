@@ -5,6 +5,7 @@ import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import get_type_hints
 
 import fastapi_offline
 from fastapi import APIRouter, Depends, FastAPI, Request
@@ -14,6 +15,7 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from zwitscher import __version__
+from zwitscher.errors import nearest
 from zwitscher_api import (
     camera_routes,
     count_routes,
@@ -22,11 +24,13 @@ from zwitscher_api import (
     explanation_routes,
     identify_routes,
     media_routes,
+    metric_routes,
     name_routes,
     observation_routes,
     review_routes,
     settings_routes,
     station_routes,
+    token_routes,
     view_routes,
 )
 from zwitscher_api.context import Context
@@ -35,7 +39,8 @@ from zwitscher_api.guard import SIGN_IN_PAGE, Guard
 PAGE = Path(__file__).with_name("page")
 SWAGGER = Path(fastapi_offline.__file__).with_name("static")
 DESCRIPTION = """
-Send the station's password as `Authorization: Bearer <password>`.
+Send the station's password as `Authorization: Bearer <password>`. A read-only token in its place
+reads observations with their media, counts, gaps, health and metrics.
 
 The WebSocket `/api/v1/live` sends each observation whenever it changes, as one JSON object a
 message. With `?after=<sequence>` it first sends all that has changed since.
@@ -92,6 +97,7 @@ def create_app(context: Context) -> FastAPI:
         explanation_routes,
         review_routes,
         station_routes,
+        token_routes,
         camera_routes,
         settings_routes,
         name_routes,
@@ -101,6 +107,7 @@ def create_app(context: Context) -> FastAPI:
         app.include_router(routes.router, prefix="/api/v1", dependencies=documented)
     app.include_router(observation_routes.sockets, prefix="/api/v1")
     app.include_router(view_routes.sockets, prefix="/api/v1")
+    app.include_router(metric_routes.router, dependencies=documented)
     app.include_router(pages)
     app.mount("/page", StaticFiles(directory=PAGE))
     app.mount("/swagger", StaticFiles(directory=SWAGGER))
@@ -108,7 +115,12 @@ def create_app(context: Context) -> FastAPI:
     return app
 
 
-async def _invalid_request(_: Request, error: RequestValidationError) -> Response:
+async def _invalid_request(request: Request, error: RequestValidationError) -> Response:
     """FastAPI's own reply repeats the input, which may be a password or not fit into JSON."""
     faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in error.errors()]
+    for fault in faults:
+        if fault["msg"] == "Extra inputs are not permitted":
+            taken = get_type_hints(request.scope["endpoint"]).values()
+            hints = (nearest(kind, fault["loc"][1:]) for kind in taken)
+            fault["msg"] = f"There is no such name.{next(filter(None, hints), '')}"
     return Response(json.dumps({"detail": faults}), 422, media_type="application/json")

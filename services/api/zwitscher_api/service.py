@@ -31,6 +31,7 @@ from zwitscher.store.discoveries import Discoveries
 from zwitscher.store.history import History
 from zwitscher_api.access import Access
 from zwitscher_api.app import create_app
+from zwitscher_api.connections import Connection
 from zwitscher_api.context import Context
 from zwitscher_api.disk import DiskGauge
 from zwitscher_api.feed import Feed
@@ -81,7 +82,10 @@ class Api(Service):
         self._server = uvicorn.Server(
             uvicorn.Config(
                 create_app(context),
+                http=Connection,
+                backlog=256,
                 log_config=None,
+                log_level="error",  # or any client could fill the log with warnings
                 access_log=False,
                 server_header=False,
                 proxy_headers=False,  # or any client could choose the address it is limited by
