@@ -113,8 +113,8 @@ def test_the_ends_of_time_and_bad_input(owner, place):
 def test_star_note_and_deletion(owner, get, ledger, settings):
     for second, score in ((0, 0.85), (100, 0.99)):
         ledger.record_event(song := event(second, score))
-        ledger.record_media(clip_of(song), "damaged")
-    (settings.data / "damaged").write_bytes(b"OggS")
+        ledger.record_media(clip_of(song), "damaged.opus")
+    (settings.data / "damaged.opus").write_bytes(b"OggS")
     louder, starred = get("observations")["items"]
     assert owner.get(louder["spectrogram_url"]).status_code == 409
     url = f"/api/v1/observations/{starred['id']}"

@@ -1,5 +1,7 @@
 """Reading observations back."""
 
+import errno
+import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
@@ -8,6 +10,7 @@ from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
 
+from zwitscher.media.stored import stored_file
 from zwitscher.messages import Sense
 from zwitscher.observations import Evidence, Observation, Status
 from zwitscher.store.counts import Counts
@@ -26,6 +29,7 @@ from zwitscher.store.schema import (
     tracks,
 )
 from zwitscher.store.search import Search, having_facets, matching
+from zwitscher.times import to_milliseconds
 
 STORED = "stored"
 MEDIA_KINDS = ("clip", "photo")
@@ -44,11 +48,13 @@ class StoredClip(NamedTuple):
 
     def for_request(self, data_folder: Path) -> dict[str, Any]:
         """The fields of a `ClipRequest`. It reads the file."""
+        if (file := stored_file(data_folder, self.path)) is None:
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
         return {
             "clip_start": self.clip_start,
             "window_start": self.window_start,
             "window_end": self.window_end,
-            "media": (data_folder / self.path).read_bytes(),
+            "media": file.read_bytes(),
         }
 
 
@@ -171,6 +177,14 @@ class History:
 
     def latest_gaps(self, limit: int) -> Sequence[sa.RowMapping]:
         return self._rows(gaps.select().order_by(gaps.c.end.desc()).limit(limit))
+
+    def gap_seconds_since(self, since: datetime) -> dict[tuple[str, str], float]:
+        """By source and reason."""
+        start, end = (sa.type_coerce(each, sa.Integer) for each in (gaps.c.start, gaps.c.end))
+        length = sa.func.sum(end - sa.func.max(start, to_milliseconds(since))).label("length")
+        query = sa.select(gaps.c.source, gaps.c.reason, length).where(gaps.c.end > since)
+        rows = self._rows(query.group_by(gaps.c.source, gaps.c.reason))
+        return {(row["source"], row["reason"]): row["length"] / 1000 for row in rows}
 
     def _rows(self, query: sa.Executable) -> Sequence[sa.RowMapping]:
         with self._engine.connect() as connection:

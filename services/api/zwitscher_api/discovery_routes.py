@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
+from zwitscher.media.stored import stored_file
 from zwitscher.messages import Request, content_id
 from zwitscher.messages.uploads import (
     ChangeDiscovery,
@@ -141,7 +142,7 @@ def get_discovery_media(station: Station, discovery_id: str) -> Response:
     """Its clip as Ogg Opus, or its photo as JPEG."""
     discovery = get_discovery(station, discovery_id)
     stored = station.discoveries.media_path(discovery_id)
-    if not stored or not (path := station.settings().data / stored).is_file():
+    if not stored or not (path := stored_file(station.settings().data, stored)):
         raise HTTPException(404, "This discovery has no clip or photo.")
     return FileResponse(path, media_type=MEDIA_TYPES[discovery.modality])
 

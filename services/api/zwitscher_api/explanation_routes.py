@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import Field
 
 from zwitscher.explanations import Explanation
+from zwitscher.media.stored import stored_file
 from zwitscher.messages import Explained, ExplanationWanted
 from zwitscher.requests import RefusedError, UnavailableError
 from zwitscher_api.context import Context, Station
@@ -47,7 +48,7 @@ async def get_explanation(station: Station, observation_id: str) -> ExplanationI
 def _ask(station: Context, observation_id: str) -> Future[Explained]:
     observation = surviving(station.history, observation_id)
     settings, clip = station.settings(), station.history.best_clip(observation.id)
-    if clip is None or not (settings.data / clip.path).is_file():
+    if clip is None or not stored_file(settings.data, clip.path):
         raise HTTPException(404, "This observation has no clip.")
     if station.health().is_offline("audio-classifier"):
         raise UnavailableError("It is not running.")

@@ -10,6 +10,8 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.media.stored import stored_file
+from zwitscher.media.upload import MOST_OTHER_PIXELS
 from zwitscher_api.context import Context, Station
 from zwitscher_api.observation_routes import NOT_FOUND, surviving
 from zwitscher_api.spectrogram import draw_spectrogram
@@ -98,10 +100,12 @@ def _shrunk(path: Path) -> bytes:
 
     try:
         with _drawing, Image.open(path, formats=["JPEG"]) as photo:
+            if photo.width * photo.height > MOST_OTHER_PIXELS:
+                raise Image.DecompressionBombError
             photo.thumbnail((SMALL_SIDE, SMALL_SIDE))
             photo.save(content := io.BytesIO(), "JPEG")
-    except OSError:
-        raise HTTPException(409, "The photo is damaged.") from None
+    except (OSError, Image.DecompressionBombError):
+        raise HTTPException(409, "The photo is damaged, or too large.") from None
     return content.getvalue()
 
 
@@ -121,7 +125,7 @@ def _drawn(path: Path, small: bool) -> bytes:
 def _best(station: Context, observation_id: str, kind: str) -> _Stored:
     observation = surviving(station.history, observation_id)
     best = station.history.best_media(observation.id, kind)
-    if not best or not (path := station.settings().data / best[0]).is_file():
+    if not best or not (path := stored_file(station.settings().data, best[0])):
         raise HTTPException(404, f"This observation has no {kind}.")
     species = re.sub(r"[^A-Za-z0-9]+", "_", observation.scientific_name)
     return _Stored(path, f"{species}_{best[1]:%Y%m%d_%H%M%S}Z{path.suffix}")

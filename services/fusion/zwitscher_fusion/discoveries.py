@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.files import write_whole
+from zwitscher.media.stored import remove_stored
 from zwitscher.messages.uploads import (
     EXHIBITS,
     ChangeDiscovery,
@@ -60,7 +61,7 @@ class DiscoveryBook:
         with self._engine.begin() as db:
             path = db.scalar(delete.returning(discoveries.c.path))
         if path:
-            (self._data / path).unlink(missing_ok=True)
+            remove_stored(self._data, path)
         return DiscoveryDone(**command.return_address())
 
     def _store(self, command: KeepDiscovery) -> dict[str, str | None]:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from zwitscher import topics
 from zwitscher.files import write_whole
+from zwitscher.media.stored import remove_stored
 from zwitscher.messages import (
     Clip,
     Deletion,
@@ -165,7 +166,7 @@ class Fusion(Service):
 
     def _remove(self, *paths: str) -> None:
         for path in paths:
-            (self.settings.data / path).unlink(missing_ok=True)
+            remove_stored(self.settings.data, path)
 
     def _tell_what_is_verified(self) -> None:
         self.bus.send(self._ledger.verified(self.settings.station, now()))
