@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from zwitscher.observations import Observation
 from zwitscher.settings import Settings
 from zwitscher.store.summaries import CalendarDay, Habits, Hour, SpeciesOfDay, SpeciesTotal
+from zwitscher.sun import observer_at
 from zwitscher.times import now
 from zwitscher_api.context import Station
 from zwitscher_api.filters import FIRST_DAY, LAST_DAY, StationDay
@@ -114,7 +115,7 @@ def _time_of(
     if (location := settings.location) is None:
         return None
     try:
-        moment = event(Observer(location.lat, location.lon), day, settings.zone)
+        moment = event(observer_at(location), day, settings.zone)
     except ValueError:  # the sun stays up, or down
         return None
     return moment.astimezone(dt.UTC).replace(microsecond=0)
