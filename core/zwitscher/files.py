@@ -5,6 +5,14 @@ import tempfile
 from pathlib import Path
 
 
+def home_path(path: str | Path) -> Path:
+    """With `~` expanded. As in a shell, `~draft.wav` stays as it is if there is no such user."""
+    try:
+        return Path(path).expanduser()
+    except (RuntimeError, ValueError):
+        return Path(path)
+
+
 def write_whole(path: Path, content: bytes, *, durable: bool = True) -> None:
     """Replace `path` with a file that only its owner can read.
 

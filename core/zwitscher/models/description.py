@@ -8,6 +8,7 @@ from typing import Annotated, ClassVar, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from zwitscher.errors import ZwitscherError, explain
+from zwitscher.files import home_path
 from zwitscher.sound import CHUNK_SECONDS, LONGEST_WINDOW_SECONDS, SAMPLE_RATE
 
 PICTURE_DIMENSIONS = 4  # of a model's input: batch, colour, height and width
@@ -74,7 +75,7 @@ _Kind = TypeVar("_Kind", bound=_Description)
 def find_description(name: str, folder: Path | None, kind: str, built_in: Sequence[str]) -> Path:
     """By its path, or by its name in the model folder."""
     places = [
-        Path(name).expanduser(),
+        home_path(name),
         *([folder / name, folder / f"{name}.toml"] if folder else []),
     ]
     for path in places:
@@ -106,7 +107,7 @@ def _read(path: Path, kind: type[_Kind], other: type[_Description]) -> _Kind:
         described = kind(**entries)
     except ValidationError as error:
         raise ZwitscherError(f"{path}: {explain(error, kind)}") from None
-    except (OSError, ValueError) as error:
+    except (OSError, RecursionError, ValueError) as error:
         raise ZwitscherError(f"Cannot read the model description {path}: {error}") from None
     beside = {"file": path.parent / described.file, "labels": path.parent / described.labels}
     return described.model_copy(update=beside)

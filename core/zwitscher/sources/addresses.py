@@ -9,6 +9,7 @@ from typing import Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.files import home_path
 
 _NAMED = re.compile(r"(?P<name>[A-Za-z0-9_-]{1,64})=(?P<rest>.+)")
 _LOGIN = re.compile(r":.*@")  # a mistyped address must not be shown as a file's name
@@ -97,8 +98,9 @@ def free_name(wanted: str, taken: Container[str]) -> str:
 
 def unnamed(text: str) -> str:
     """Without the name in front, if it has one."""
-    named = _named(text)
-    return unnamed(named["rest"]) if named else text
+    while named := _named(text):
+        text = named["rest"]
+    return text
 
 
 def names_a_file(text: str) -> bool:
@@ -113,7 +115,10 @@ def slug(text: str) -> str:
 def _is_file(text: str) -> bool:
     if "://" in text or _SURELY_A_DEVICE.fullmatch(text):
         return False
-    return Path(text).expanduser().is_file()
+    try:
+        return home_path(text).is_file()
+    except OSError:  # too long for a name, or in a folder that may not be read
+        return False
 
 
 def _named(text: str) -> re.Match[str] | None:
@@ -123,13 +128,13 @@ def _named(text: str) -> re.Match[str] | None:
 
 def _parse(text: str, make: type[AnySource]) -> AnySource:
     if named := _named(text):
-        return replace(_parse(named["rest"], make), name=named["name"])
+        return replace(_parse(unnamed(text), make), name=named["name"])
     if not _is_file(text):
         if "://" in text or _LOGIN.search(text):
             return parse_stream(text, make)
         if device := make.device(text):
             return device
-    path = Path(text).expanduser().absolute()
+    path = home_path(text).absolute()
     return make(slug(path.stem), "file", str(path))
 
 

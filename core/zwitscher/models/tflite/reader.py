@@ -136,9 +136,13 @@ def _read_main_graph(model: tflite.Model, quantised: bool) -> Model:
         return [tensors[number] for number in numbers if number >= 0]
 
     operators = []
+    read: set[Tensor] = set()
     for stored in map(graph.Operators, range(graph.OperatorsLength())):
         kind = tflite.BUILTIN_OPCODE2NAME[model.OperatorCodes(stored.OpcodeIndex()).BuiltinCode()]
         inputs, outputs = listed(stored.InputsAsNumpy()), listed(stored.OutputsAsNumpy())
+        read.update(inputs)
+        if not read.isdisjoint(outputs):
+            raise UnsuitableModelError("its operators run in a circle, or out of order")
         if kind == "DEQUANTIZE" and inputs[0].data is not None:
             outputs[0].data = inputs[0].data.astype(np.float32)
             continue
