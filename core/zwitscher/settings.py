@@ -1,6 +1,5 @@
 """Settings: `zwitscher.toml` in the data folder, then `ZWITSCHER_*` variables, then options."""
 
-import json
 import logging
 import os
 import re
@@ -25,9 +24,10 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import from_json
 
 from zwitscher.errors import ZwitscherError, did_you_mean, explain
-from zwitscher.files import write_whole
+from zwitscher.files import home_path, write_whole
 from zwitscher.rules import SpeciesName, SpeciesRule, without_chains
 
 log = logging.getLogger(__name__)
@@ -152,7 +152,7 @@ class Settings(Coordinates):
     @classmethod
     def _one_source_or_many(cls, value: object) -> object:
         if isinstance(value, str) and value.startswith("["):
-            value = json.loads(value)
+            value = from_json(value)
         elif isinstance(value, str):
             value = [source.strip() for source in value.split(";") if source.strip()]
         return [] if value == ["none"] else value
@@ -160,12 +160,12 @@ class Settings(Coordinates):
     @field_validator("views", "species", mode="before")
     @classmethod
     def _json_in_a_variable(cls, value: object) -> object:
-        return json.loads(value) if isinstance(value, str) else value
+        return from_json(value) if isinstance(value, str) else value
 
     @field_validator("data", "models", "cache", "gate_model")
     @classmethod
     def _absolute(cls, path: Path | None) -> Path | None:
-        return path and path.expanduser().absolute()
+        return path and home_path(path).absolute()
 
     @field_validator("station", mode="before")
     @classmethod
@@ -237,7 +237,7 @@ def load_settings(**options: Any) -> Settings:
     """Read all three layers. An option that is None, or an empty variable, was not given."""
     overrides = {name: os.environ[key] for key, name in VARIABLES.items() if os.environ.get(key)}
     overrides |= {name: value for name, value in options.items() if value is not None}
-    data = Path(overrides.get("data", Settings.model_fields["data"].default)).expanduser()
+    data = home_path(overrides.get("data", Settings.model_fields["data"].default))
     settings = _validated(_read_file(data / SETTINGS_FILE) | overrides)
     settings._overrides = overrides
     return settings
@@ -261,7 +261,7 @@ def _validated(values: dict[str, Any]) -> Settings:
 def _read_file(path: Path) -> dict[str, Any]:
     try:
         values = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
-    except (OSError, ValueError) as error:
+    except (OSError, RecursionError, ValueError) as error:
         raise ZwitscherError(f"Cannot read {path}: {error}") from None
     known = Settings.model_fields.keys() - {"data"}
     for name in values.keys() - known:
