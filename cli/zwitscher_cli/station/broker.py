@@ -25,6 +25,7 @@ from zwitscher.topics import READABLE_FROM_LAN, WRITABLE_FROM_LAN
 
 MOST_CONNECTIONS = 256
 MOST_UNSENT_BYTES = 4 * MAX_MESSAGE_BYTES
+MOST_LAN_PACKET_BYTES = 256_000
 CONNECT_SECONDS = 10
 
 
@@ -55,6 +56,8 @@ class StationBroker(Broker):
         if not await self._authenticate(session, None):
             await ConnackPacket.build(0, NOT_AUTHORIZED).to_stream(writer)
             raise AMQTTError("wrong login")
+        if session.username == SERVICE_LOGIN and isinstance(reader, _Reader):
+            reader.most_bytes = MAX_MESSAGE_BYTES
         # No login can take over another's session, and nothing is queued for absent clients.
         session.client_id = f"{session.username}/{session.client_id}"
         session.clean_session = True
@@ -89,8 +92,10 @@ class StationBroker(Broker):
 
 
 class _Reader(StreamReaderAdapter):
+    most_bytes = MOST_LAN_PACKET_BYTES
+
     async def read(self, n: int = -1) -> bytes:
-        if not 0 <= n <= MAX_MESSAGE_BYTES:
+        if not 0 <= n <= self.most_bytes:
             raise ConnectionAbortedError("the packet is too large")
         return await super().read(n)
 
