@@ -1,9 +1,13 @@
 """A real station under floods and under Schemathesis."""
 
 import pytest
+from playwright.sync_api import expect
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
 
 from tests.support import eventually
 from tests.support.api_fuzz import Fuzzer, sealed_station
+from tests.support.browser import MARKUP, PHONE, button, expect_usable, show, signed_in
 from tests.support.floods import FLOODS, peak_growth
 from tests.support.sealed import REFUSED
 from zwitscher import topics
@@ -40,6 +44,25 @@ def test_the_largest_message_is_dropped_as_malformed_and_shows_in_the_metrics(st
         sender.publish(topics.internal("garden", "chunk", "a"), b"[" * (MAX_MESSAGE_BYTES - 99))
     counted = 'zwitscher_messages_malformed_total{stage="gate"} 1.0'
     eventually(lambda: counted in station.http.get("/metrics").text)
+
+
+def test_a_token_is_made_and_revoked_on_the_page(station, program):
+    with signed_in(program("chromium"), station, viewport=PHONE) as page:
+        show(page, "settings")
+        page.get_by_label("Who will use it").fill(MARKUP)
+        button(page, "Make a token").click()
+        expect(shown := page.get_by_label(f"The token for {MARKUP}")).to_be_focused()
+        bearer = {"Authorization": f"Bearer {shown.input_value()}"}
+        expect_usable(page)
+        assert station.http.get("/metrics", headers=bearer).status_code == 200
+        page.on("dialog", lambda question: question.accept())
+        address = f"ws://127.0.0.1:{station.port}/api/v1/live"
+        with connect(address, additional_headers=bearer, proxy=None) as live:
+            button(page, f"Revoke {MARKUP}").click()
+            with pytest.raises(ConnectionClosed, match="1008"):
+                list(iter(lambda: live.recv(30), None))
+        expect(shown).to_have_count(0)
+        assert station.http.get("/metrics", headers=bearer).status_code == 401
 
 
 def test_it_is_known_of_every_change_whether_it_can_reach_out(fuzzer):

@@ -41,6 +41,8 @@ HARMLESS_SETTINGS = {
     *("lat", "lon", "timezone", "language", "note", "audio", "video", "views", "species"),
     *("rest_at_night", "keep_audio", "learn"),
 }
+# JSON can say these, and Schemathesis never does.
+ODD_VALUES = "\ud800", {"\ud800": {"\udfff": 1}}, [{"address": "\ud800"}], 10**400, "a" * 15_000
 # Each of these starts a process, or sets a model to work.
 SLOW = "/identify/", "/explanation"
 
@@ -94,6 +96,8 @@ class Fuzzer:
         )
         @given(st.one_of(valid_or_not), st.randoms(use_true_random=False))
         def send(case, chance):
+            if isinstance(case.body, dict) and case.body and chance.random() < 0.2:
+                case.body[chance.choice(sorted(case.body))] = chance.choice(ODD_VALUES)
             for place in (case.path_parameters, case.body):
                 for name in self._real.keys() & place if isinstance(place, dict) else ():
                     if chance.random() < 0.75:

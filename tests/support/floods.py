@@ -14,6 +14,7 @@ import numpy as np
 from websockets.exceptions import ConnectionClosed
 
 from tests.support import phone
+from zwitscher.credentials import READER_LOGIN
 from zwitscher.media.upload import MOST_BYTES
 from zwitscher_api.connections import MOST_CONNECTIONS
 
@@ -131,6 +132,25 @@ def oversized_mqtt_packet(station):
             return "closed"
 
 
+def unfinished_mqtt_packets(station):
+    """From the read-only login: thirty of 4 MB, each without its end."""
+
+    def field(text):
+        return len(text).to_bytes(2) + text.encode()
+
+    with ExitStack() as stack:
+        senders = []
+        for number in range(30):
+            login = map(field, (str(number), READER_LOGIN, station.credentials.mqtt_password))
+            hello = field("MQTT") + b"\x04\xc2\x00\x00" + b"".join(login)
+            sender = stack.enter_context(begin(station._lan_port, bytes([16, len(hello)]) + hello))
+            assert sender.recv(4) == b"\x20\x02\x00\x00"
+            with suppress(ConnectionError):
+                sender.sendall(b"\x30\xff\xff\xff\x01" + field("a") + 4 * MEGABYTE)
+            senders.append(sender)
+        return set(map(outcome, senders))
+
+
 def picture_of_gigapixels(station):
     return _upload(station, "photo", phone.png_that_claims(60_000, 60_000)).status_code
 
@@ -167,6 +187,7 @@ FLOODS = {
     many_large_pages: ("api", [{200: 60}]),
     oversized_socket_message: ("api", [1009]),
     oversized_mqtt_packet: ("broker", ["closed"]),
+    unfinished_mqtt_packets: ("broker", [{"closed"}]),
     picture_of_gigapixels: ("api", [413]),
     hours_of_silence: ("api", [60]),
 }

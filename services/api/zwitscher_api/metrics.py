@@ -158,7 +158,7 @@ def _visits(history: History) -> Iterator[Metric]:
     yield _gauge("species_observations", meaning, by_species)
     latest = max((each.last.timestamp() for each in totals), default=None)
     yield _single("last_observation_timestamp_seconds", "When the latest one began.", latest)
-    changes = [({}, history.latest_sequence())]
+    changes: Samples = [({}, history.latest_sequence())]
     yield _counter("observation_changes", "Changes to observations of any status.", changes)
 
 
