@@ -110,7 +110,7 @@ def test_nothing_is_sent_after_a_revocation(reader, tokens, ledger, context, mon
 
 
 def test_tokens_cannot_take_the_owners_sockets(reader, settings, monkeypatch):
-    monkeypatch.setattr(guard, "MOST_READERS_SOCKETS", 2)
+    monkeypatch.setitem(guard.MOST_OPEN, ("websocket", True), 2)
     with ExitStack() as stack:
         for _ in range(2):
             stack.enter_context(reader.websocket_connect(LIVE))

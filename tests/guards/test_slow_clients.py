@@ -94,6 +94,9 @@ def test_replies_that_a_token_leaves_unread_do_not_pile_up(server, settings, mon
     token = {"Authorization": f"Bearer {Tokens(settings.data).create('a').token}"}
     senders = [begin(server.port, head("GET /metrics", token)) for _ in range(guard.AT_ONCE + 2)]
     eventually(lambda: len(server.uvicorn.server_state.tasks) == len(senders))
+    monkeypatch.setitem(guard.MOST_OPEN, ("http", True), len(senders))
+    with begin(server.port, head("GET /metrics", token)) as one_more:
+        assert outcome(one_more) == 429
     with begin(server.port, head("GET /api/v1/observations", server.owner)) as owner:
         assert outcome(owner) == 200
     assert server.answered == guard.AT_ONCE + 1

@@ -20,7 +20,7 @@ LOOK_SECONDS = 1.0
 
 class _Parser(h11.Connection):
     def next_event(self) -> Any:
-        """h11 takes headers of any size if they arrive in one piece, at forty times the memory."""
+        """h11 takes headers of any size if they arrive in one piece, and keeps each as objects."""
         if self.their_state is h11.IDLE:
             head = re.split(rb"\n\r?\n", self.trailing_data[0], maxsplit=1)[0]
             if len(head) > MOST_HEAD_BYTES or head.count(b"\n") > MOST_HEADERS:

@@ -24,8 +24,8 @@ MOST_UPLOAD_BYTES = {f"/api/v1/identify/{kind}": most for kind, most in upload.M
 # Tokens take turns among themselves, and so do the owner's requests whose replies take megabytes.
 AT_ONCE = 4
 LARGE_REPLIES = {"/api/v1/observations"}
-MOST_READERS_SOCKETS = 64
-MOST_OWNERS_SOCKETS = 256
+# By kind, and by whether they are tokens'. Together they leave connections free for the owner.
+MOST_OPEN = {("http", True): 128, ("websocket", True): 64, ("websocket", False): 256}
 RECHECK_SECONDS = 0.5
 WITHDRAWN = {
     "type": "websocket.close",
@@ -64,7 +64,7 @@ class Guard:
         self._access = access
         self._readers_turn = asyncio.Semaphore(AT_ONCE)
         self._owners_turn = asyncio.Semaphore(AT_ONCE)
-        self._sockets: Counter[bool] = Counter()
+        self._open: Counter[tuple[str, bool]] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -78,15 +78,19 @@ class Guard:
             await self._app(scope, receive, send)
             return
         verdict = self._judge(HTTPConnection(scope))
-        if scope["type"] == "websocket":
-            if isinstance(verdict, Admission) and self._has_room_for(verdict):
-                await self._serve_socket(verdict, scope, receive, send)
-            else:
+        is_socket = scope["type"] == "websocket"
+        if isinstance(verdict, Response):
+            if is_socket:
                 await send({"type": "websocket.close"})  # before the handshake, this is a 403
-        elif isinstance(verdict, Admission):
-            await self._serve_request(verdict, scope, receive, send_with_headers)
-        else:
-            await verdict(scope, receive, send_with_headers)
+            else:
+                await verdict(scope, receive, send_with_headers)
+            return
+        serve = self._serve_socket if is_socket else self._serve_request
+        self._open[kind := (scope["type"], verdict.read_only)] += 1
+        try:
+            await serve(verdict, scope, receive, send_with_headers)
+        finally:
+            self._open[kind] -= 1
 
     def _judge(self, request: HTTPConnection) -> Admission | Response:
         path, headers = request.scope["path"], request.headers
@@ -104,6 +108,9 @@ class Guard:
         if admission and admission.read_only and not only_reads(request.scope):
             return _error(403, "A read-only token may not do this. It needs the password.")
         if admission:
+            kind = request.scope["type"], admission.read_only
+            if self._open[kind] == MOST_OPEN.get(kind):
+                return _error(429, "Too many requests are waiting.", {"Retry-After": "5"})
             return admission
         if path in PAGES and "text/html" in headers.get("accept", ""):
             return RedirectResponse(SIGN_IN_PAGE, 303)
@@ -126,10 +133,6 @@ class Guard:
         else:
             await self._app(scope, receive, send)
 
-    def _has_room_for(self, admission: Admission) -> bool:
-        most = MOST_READERS_SOCKETS if admission.read_only else MOST_OWNERS_SOCKETS
-        return self._sockets[admission.read_only] < most
-
     async def _serve_socket(
         self, admission: Admission, scope: Scope, receive: Receive, send: Send
     ) -> None:
@@ -145,7 +148,6 @@ class Guard:
                 await asyncio.sleep(RECHECK_SECONDS)
             raise _WithdrawnError
 
-        self._sockets[admission.read_only] += 1
         try:
             async with asyncio.TaskGroup() as tasks:
                 watching = tasks.create_task(watch())
@@ -154,8 +156,6 @@ class Guard:
         except* _WithdrawnError:
             with suppress(OSError, RuntimeError):  # it has just been closed anyway
                 await send(WITHDRAWN)
-        finally:
-            self._sockets[admission.read_only] -= 1
 
 
 def _admission(request: HTTPConnection, access: Access) -> Admission | None:
