@@ -9,7 +9,7 @@ from tests.support.sealed import REFUSED
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--examples", type=int, default=300, help="for each operation")
+    parser.add_argument("--examples", type=int, default=150, help="for each operation")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     with material.home() as home, sealed_station(home) as station:

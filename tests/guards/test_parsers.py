@@ -116,6 +116,7 @@ def test_stored_clips(content):
         assert np.isfinite(decode_clip(content)).all()
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Pillow's, about damaged tags
 @fuzz(content=damaged(PHOTOS, NUMBERS))
 def test_uploaded_photos(content):
     with result_or_refusal():
@@ -175,6 +176,7 @@ def test_a_tflite_graph_that_runs_in_a_circle(saved):
 
 @fuzz(content=damaged(DESCRIPTIONS))
 @example(content=b"a = " + b"[" * 3000)
+@example(content=DESCRIPTIONS[0].replace(b"a.txt", rb"\u0000"))
 def test_model_descriptions(saved, content):
     for read in (read_description, read_picture_description):
         with result_or_refusal():

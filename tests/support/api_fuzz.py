@@ -5,6 +5,7 @@ Python is sealed. Every URL in a request is replaced. And only the changes and s
 listed here are ever sent, so that a new one is safe until somebody has looked at it.
 """
 
+import json
 import sys
 from collections import Counter
 from contextlib import contextmanager
@@ -43,6 +44,7 @@ HARMLESS_SETTINGS = {
 }
 # JSON can say these, and Schemathesis never does.
 ODD_VALUES = "\ud800", {"\ud800": {"\udfff": 1}}, [{"address": "\ud800"}], 10**400, "a" * 15_000
+JSON = {"Content-Type": "application/json"}
 # Each of these starts a process, or sets a model to work.
 SLOW = "/identify/", "/explanation"
 
@@ -96,8 +98,6 @@ class Fuzzer:
         )
         @given(st.one_of(valid_or_not), st.randoms(use_true_random=False))
         def send(case, chance):
-            if isinstance(case.body, dict) and case.body and chance.random() < 0.2:
-                case.body[chance.choice(sorted(case.body))] = chance.choice(ODD_VALUES)
             for place in (case.path_parameters, case.body):
                 for name in self._real.keys() & place if isinstance(place, dict) else ():
                     if chance.random() < 0.75:
@@ -108,8 +108,16 @@ class Fuzzer:
             )
             self.statuses[reply.status_code] += 1
             assert reply.status_code < 500, (case.as_curl_command(), reply.text)
+            if isinstance(case.body, dict) and case.body:
+                self._send_oddly(case, chance)
 
         send()
+
+    def _send_oddly(self, case, chance):
+        body = json.dumps(case.body | {chance.choice(sorted(case.body)): chance.choice(ODD_VALUES)})
+        reply = self._http.request(case.method, case.formatted_path, content=body, headers=JSON)
+        self.statuses[reply.status_code] += 1
+        assert reply.status_code < 500, (case.operation.label, body, reply.text)
 
     def pinned(self, value):
         if isinstance(value, dict):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from zwitscher.errors import ZwitscherError, explain
 from zwitscher.files import home_path
@@ -27,6 +27,13 @@ class _Description(BaseModel):
     file: Path
     labels: Path
     output: str | None = None
+
+    @field_validator("file", "labels")
+    @classmethod
+    def _can_be_opened(cls, path: Path) -> Path:
+        if "\0" in str(path):
+            raise ValueError("a path cannot hold a NUL character")
+        return path
 
 
 class SoundModelDescription(_Description):
