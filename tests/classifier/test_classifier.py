@@ -80,7 +80,7 @@ def test_two_labels_of_one_species_give_one_candidate(tmp_path):
     [
         ("labels.txt", "Bird\n", "Bird\nExtra\n", "gives 2 scores, but .* has 4 labels"),
         ("loudness.toml", "32000", "16000", "Cannot run .* as described"),
-        ("loudness.toml", "seconds", "secs", "secs: Extra inputs"),
+        ("loudness.toml", "seconds", "secs", "secs: .* Did you mean .seconds"),
     ],
 )
 def test_a_description_that_does_not_fit_is_named(tmp_path, file, old, new, cause):

@@ -168,7 +168,7 @@ def test_activations(tmp_path, text, scores, bird, first):
         (BY_COLOUR, 'activation = "none"', {"bias": [-1, 0, 1]}, "negative scores"),
         (BY_COLOUR, "", {"bias": [np.nan] * 3}, "not numbers"),
         (BY_COLOUR, "deviation = 0", {}, "deviation: .*greater than 0"),
-        (BY_COLOUR, "std = 1", {}, "std: Extra inputs"),
+        (BY_COLOUR, "std = 1", {}, "std: there is no such name"),
     ],
 )
 def test_a_description_that_does_not_fit_is_named(tmp_path, labels, text, options, cause):
