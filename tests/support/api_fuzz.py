@@ -22,6 +22,7 @@ from zwitscher_cli.station import garden
 
 # None of these makes the station contact anything. Put those that can into `REACHING_OUT`.
 HARMLESS_CHANGES = {
+    "DELETE /api/v1/backups/notice",
     "DELETE /api/v1/discoveries/{discovery_id}",
     "DELETE /api/v1/learning/{modality}/head",
     "DELETE /api/v1/observations/{observation_id}",
@@ -37,7 +38,7 @@ HARMLESS_CHANGES = {
     "POST /api/v1/tokens",
     "PUT /api/v1/observations/{observation_id}/review",
 }
-REACHING_OUT = set()
+REACHING_OUT = {"PATCH /api/v1/connections", "POST /api/v1/connections/test"}
 HARMLESS_SETTINGS = {
     *("lat", "lon", "timezone", "language", "note", "audio", "video", "views", "species"),
     *("rest_at_night", "keep_audio", "learn"),
