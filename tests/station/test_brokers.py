@@ -108,7 +108,6 @@ def test_an_oversized_packet_ends_its_connection_at_once(bus):
 
 def test_the_will_of_a_frozen_client_is_sent(bus, settings):
     password = load_credentials(settings).service_password
-    bus.service.subscribe(STATE)
     frozen = Client(bus.service_port, SERVICE_LOGIN, password, will=(STATE, b"gone"), keepalive=1)
     frozen.paho.loop_stop()  # its socket stays open
     eventually(lambda: bus.service.payloads(STATE) == [b"gone"], 15)

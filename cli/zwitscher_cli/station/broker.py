@@ -26,6 +26,7 @@ from zwitscher.topics import READABLE_FROM_LAN, WRITABLE_FROM_LAN
 
 MOST_CONNECTIONS = 256
 MOST_UNSENT_BYTES = 4 * MAX_MESSAGE_BYTES
+MOST_LAN_PACKET_BYTES = 256_000
 CONNECT_SECONDS = 10
 
 
@@ -59,6 +60,8 @@ class StationBroker(Broker):
         assert isinstance(reader, _Reader)
         reader.keep_alive = session.keep_alive
         reader.note_life()
+        if session.username == SERVICE_LOGIN:
+            reader.most_bytes = MAX_MESSAGE_BYTES
         # No login can take over another's session, and nothing is queued for absent clients.
         session.client_id = f"{session.username}/{session.client_id}"
         session.clean_session = True
@@ -95,9 +98,10 @@ class StationBroker(Broker):
 class _Reader(StreamReaderAdapter):
     keep_alive = 0
     _deadline: float | None = None
+    most_bytes = MOST_LAN_PACKET_BYTES
 
     async def read(self, n: int = -1) -> bytes:
-        if not 0 <= n <= MAX_MESSAGE_BYTES:
+        if not 0 <= n <= self.most_bytes:
             raise ConnectionAbortedError("the packet is too large")
         try:
             async with asyncio.timeout_at(self._deadline):
