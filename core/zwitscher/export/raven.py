@@ -12,6 +12,7 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.export.job import ExportRefusedError, Job, Kind
 from zwitscher.export.sites import Site
 from zwitscher.media.downloads import dated_wav, download_name
+from zwitscher.media.stored import stored_file
 from zwitscher.store.batches import Row
 from zwitscher.store.quarters import midnight
 from zwitscher.times import to_milliseconds
@@ -55,10 +56,10 @@ def write_clips(job: Job) -> Iterator[bytes]:
         for row in rows:
             kind, clip = job.kind(row[-1]), job.history.best_clip(row[0])
             try:
-                if clip is None:
+                if not clip or not (file := stored_file(job.settings.data, clip.path)):
                     raise FileNotFoundError
                 start = clip.clip_start.astimezone(kind.site.zone)
-                wav = dated_wav((job.settings.data / clip.path).read_bytes(), start)
+                wav = dated_wav(file.read_bytes(), start)
             except (FileNotFoundError, ZwitscherError):
                 job.left_out["clip missing or damaged"] += 1
                 continue
