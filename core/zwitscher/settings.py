@@ -26,6 +26,7 @@ from pydantic import (
     model_validator,
 )
 
+from zwitscher.connections import Connections
 from zwitscher.errors import ZwitscherError, did_you_mean, explain
 from zwitscher.files import write_whole
 from zwitscher.rules import SpeciesName, SpeciesRule, without_chains
@@ -103,7 +104,7 @@ class View(BaseModel):
     """These never count."""
 
 
-class Settings(Coordinates):
+class Settings(Connections, Coordinates):
     """Every setting, as docs/settings.md describes them. Make one with `load_settings`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
