@@ -45,6 +45,9 @@ x-station: &station
     ZWITSCHER_DETECTOR_URL:
     ZWITSCHER_PICTURE_MODEL:
     ZWITSCHER_MOBILENET_URL:
+    ZWITSCHER_HOME_ASSISTANT_BROKER:
+    ZWITSCHER_ALERT_URLS:
+    ZWITSCHER_BIRDWEATHER_TOKEN:
   volumes:
     - &data data:/data
     - &models ${ZWITSCHER_MODELS:-./models}:/models:ro
@@ -124,6 +127,11 @@ services:
     <<: *service
     command: [fusion]
     mem_limit: 192m
+
+  relay:
+    <<: *service
+    command: [relay]
+    mem_limit: 256m  # with Apprise, and a clip being encoded for BirdWeather
 
   api:
     <<: *service
