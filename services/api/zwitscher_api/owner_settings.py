@@ -70,7 +70,7 @@ def languages(settings: Settings) -> list[str]:
 def to_save(change: SettingsChange, settings: Settings) -> dict[str, Any]:
     """What differs from `settings`, as the file has it. Raises all that is wrong with it."""
     if unknown := change.model_extra:
-        raise RequestValidationError([_unknown_setting(name) for name in unknown])
+        raise RequestValidationError([unknown_setting(name, change) for name in unknown])
     given = change.model_fields_set
     values = {name: getattr(change, name) for name in given - ADDRESSES.keys()}
     sources = {medium: sources_in(settings, medium) for medium in ADDRESSES}
@@ -84,7 +84,7 @@ def to_save(change: SettingsChange, settings: Settings) -> dict[str, Any]:
         values["views"] = _following_their_cameras(views, cameras_before, sources["video"])
     values = {name: value for name, value in values.items() if value != getattr(settings, name)}
 
-    faults += [_fixed(name) for name in sorted(values.keys() & settings.fixed)]
+    faults += [fixed_fault(name) for name in sorted(values.keys() & settings.fixed)]
     faults += _half_a_location(values, settings)
     faults += _unknown_language(values, settings)
     if "views" in given and not faults:
@@ -104,7 +104,7 @@ def _take_sources(
     try:
         resolved = resolve(getattr(change, medium), settings, medium)
     except BadSourceError as error:
-        return [_fault(str(error), medium, *error.place)]
+        return [fault_at(str(error), medium, *error.place)]
     if resolved != sources[medium] or len(resolved) != len(getattr(settings, medium)):
         sources[medium], values[medium] = resolved, [each.specification for each in resolved]
     return []
@@ -125,13 +125,13 @@ def _following_their_cameras(
 
 def _half_a_location(values: dict[str, Any], settings: Settings) -> list[Fault]:
     missing = [name for name in ("lat", "lon") if values.get(name, getattr(settings, name)) is None]
-    return [_fault("A location needs both lat and lon.", *missing)] if len(missing) == 1 else []
+    return [fault_at("A location needs both lat and lon.", *missing)] if len(missing) == 1 else []
 
 
 def _unknown_language(values: dict[str, Any], settings: Settings) -> list[Fault]:
     if "language" not in values or values["language"] in (known := languages(settings)):
         return []
-    return [_fault(f"There are species names only in: {', '.join(known)}.", "language")]
+    return [fault_at(f"There are species names only in: {', '.join(known)}.", "language")]
 
 
 def _unknown_cameras(
@@ -140,23 +140,23 @@ def _unknown_cameras(
     """A stray view in the file may be sent back, or it would block every other camera's."""
     names = [each.source.name for each in cameras]
     return [
-        _fault(f"There is no such camera.{did_you_mean(name, names)}", "views", name)
+        fault_at(f"There is no such camera.{did_you_mean(name, names)}", "views", name)
         for name, view in views.items()
         if name not in names and view != settings.views.get(name)
     ]
 
 
-def _unknown_setting(name: str) -> Fault:
-    reason = f"The API has no such setting.{did_you_mean(name, SettingsChange.model_fields)}"
-    return _fault(reason, name) | {"type": "extra_forbidden"}
+def unknown_setting(name: str, change: BaseModel) -> Fault:
+    reason = f"The API has no such setting.{did_you_mean(name, type(change).model_fields)}"
+    return fault_at(reason, name) | {"type": "extra_forbidden"}
 
 
-def _fixed(name: str) -> Fault:
+def fixed_fault(name: str) -> Fault:
     reason = f"An option or {VARIABLE_PREFIX}{name.upper()} sets it. Change it there."
-    return _fault(reason, name) | {"type": "fixed"}
+    return fault_at(reason, name) | {"type": "fixed"}
 
 
-def _fault(reason: str, *place: str | int) -> Fault:
+def fault_at(reason: str, *place: str | int) -> Fault:
     return {"loc": ("body", *place), "msg": reason, "type": "value_error"}
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, HTTPException
@@ -19,7 +20,7 @@ from zwitscher.messages.live import (
     MicrophonesWanted,
     UsbCamerasWanted,
 )
-from zwitscher.rules import Rules, SpeciesRule
+from zwitscher.rules import SpeciesRule
 from zwitscher.settings import View
 from zwitscher.taxonomy import known_species
 from zwitscher_api.context import Context, Station
@@ -35,7 +36,6 @@ FILE_FAULT: dict[int | str, dict[str, Any]] = {
     409: {"description": "The settings file is damaged, or cannot be written."}
 }
 
-# A change is read, checked and written as one step, so that two cannot undo each other.
 _changing = threading.Lock()
 
 
@@ -64,9 +64,23 @@ class Devices(BaseModel):
     cameras: Sequence[Device] | None
 
 
+@contextmanager
+def saving() -> Iterator[None]:
+    """A change is read, checked and written as one step, so that two cannot undo each other."""
+    with _changing:
+        try:
+            yield
+        except ZwitscherError as error:
+            raise HTTPException(409, str(error)) from None
+        except OSError as error:
+            raise HTTPException(409, f"The settings cannot be saved: {error.strerror}.") from None
+
+
 @router.get("/settings")
 def get_settings(station: Station) -> ShownSettings:
     settings = station.settings()
+    rules = settings.species
+    renamed = [rule.rename for rule in rules.values()]
     return ShownSettings(
         **{name: getattr(settings, name) for name in SettingsChange.model_fields}
         | {
@@ -75,20 +89,15 @@ def get_settings(station: Station) -> ShownSettings:
         },
         fixed=[name for name in SettingsChange.model_fields if name in settings.fixed],
         languages=languages(settings),
-        common_names=_common_names(station, settings.species),
+        common_names=common_names(station, [*rules, *filter(None, renamed)]),
     )
 
 
 @router.patch("/settings", responses=FILE_FAULT)
 def change_settings(station: Station, change: SettingsChange) -> ShownSettings:
     """All of it is saved and applied at once, or none of it."""
-    with _changing:
-        try:
-            station.save_settings(to_save(change, station.settings().reloaded()))
-        except ZwitscherError as error:
-            raise HTTPException(409, str(error)) from None
-        except OSError as error:
-            raise HTTPException(409, f"The settings cannot be saved: {error.strerror}.") from None
+    with saving():
+        station.save_settings(to_save(change, station.settings().reloaded()))
         return get_settings(station)
 
 
@@ -123,8 +132,7 @@ async def _ask(station: Context, kind: type[Request], reply: type[AnyReply]) -> 
     return answer
 
 
-def _common_names(station: Context, rules: Rules) -> dict[str, str]:
+def common_names(station: Context, names: Sequence[str]) -> dict[str, str]:
     translated = station.history.common_names()
-    names = [*rules, *(rule.rename for rule in rules.values() if rule.rename)]
     english = {name: species.common_name for name in names if (species := known_species(name))}
     return {name: translated.get(name) or english.get(name, name) for name in names}
