@@ -54,9 +54,9 @@ def test_two_sources_at_once_reach_every_door(settings, broker, cuckoo_file, tmp
     start, end = map(datetime.fromisoformat, (details["start"], details["end"]))
     assert (end - start).total_seconds() == pytest.approx(6, abs=0.01)
     assert "Cuculus canorus" in zwitscher("analyze", tmp_path / "clip.opus").stdout
-    assert lan.topics == {
-        f"zwitscher/garden/{name}" for name in ("observation", "status", "state/health")
-    }
+    public = {f"zwitscher/garden/{name}" for name in ("observation", "status", "state/health")}
+    assert lan.topics >= public | {"zwitscher/garden/state/visit", "birdnet"}
+    assert not [topic for topic in lan.topics if "internal" in topic]
     # The last effort is reported while the station stops, so its receipt comes at the next start.
     assert {each.suffix for each in (settings.data / "spool").rglob("*.*")} <= {".effort"}
     assert "Traceback" not in station.log

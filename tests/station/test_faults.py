@@ -24,6 +24,7 @@ SUBSCRIBERS = {
     "capture-video": ["status", "receipt"],
     "vision": ["range", "receipt"],
     "fusion": ["event", "clip", "gap", "range", "model", "rescored"],
+    "relay": ["changed", "status"],
     "api": ["changed", "status", "range"],
 }
 

@@ -17,6 +17,7 @@ SERVICES = {
     "capture-video": "zwitscher_capture_video.service:CaptureVideo",
     "vision": "zwitscher_vision.service:Vision",
     "fusion": "zwitscher_fusion.service:Fusion",
+    "relay": "zwitscher_relay.service:Relay",
     "api": "zwitscher_api.service:Api",
 }
 

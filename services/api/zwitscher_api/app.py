@@ -16,6 +16,7 @@ from fastapi.staticfiles import StaticFiles
 from zwitscher import __version__
 from zwitscher_api import (
     camera_routes,
+    connection_routes,
     count_routes,
     discovery_routes,
     edit_routes,
@@ -94,6 +95,7 @@ def create_app(context: Context) -> FastAPI:
         station_routes,
         camera_routes,
         settings_routes,
+        connection_routes,
         name_routes,
         identify_routes,
         discovery_routes,

@@ -12,7 +12,7 @@ from zwitscher.messages import ModelStatus, Problem, ServiceState, ServiceStatus
 from zwitscher_api.disk import Disk
 from zwitscher_api.rates import Rates
 
-STAGES = ("capture-audio", "gate", "audio-classifier", "capture-video", "vision", "fusion", "api")
+STAGES = "capture-audio gate audio-classifier capture-video vision fusion relay api".split()
 CAMERA_STAGES = ("capture-video", "vision")
 ABSENT: tuple[ServiceState, ...] = ("starting", "offline")
 SILENT_SECONDS = 12.0

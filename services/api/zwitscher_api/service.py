@@ -19,6 +19,7 @@ from zwitscher.messages import (
     StillWanted,
 )
 from zwitscher.messages.live import DevicesFound, Following, Levels, Preview, Spectrum
+from zwitscher.messages.relay import Tried
 from zwitscher.messages.uploads import UPLOAD_REPLIES
 from zwitscher.models.names import CommonNames
 from zwitscher.network import listen
@@ -53,7 +54,8 @@ class Api(Service):
         engine = open_database(settings.database, writer=False)
         history = History(engine, lambda: self._names())
         feed = Feed(history)
-        self._asker = Asker(self.bus, Edited, DevicesFound, Levels, Explained, *UPLOAD_REPLIES)
+        replies = Edited, DevicesFound, Levels, Explained, Tried, *UPLOAD_REPLIES
+        self._asker = Asker(self.bus, *replies)
         context = Context(
             settings=lambda: self.settings,
             save_settings=self._save_settings,

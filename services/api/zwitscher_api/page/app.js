@@ -19,6 +19,7 @@ const TAB_OF = {
   discover: "discover",
   health: "health",
   settings: "health",
+  connections: "health",
   setup: "health",
 };
 

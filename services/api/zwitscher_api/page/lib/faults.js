@@ -24,6 +24,7 @@ export function faultInWords({ loc, msg, type }) {
   const [, name] = msg.match(/Did you mean '(.+)'\?/) ?? [];
   if (name) return t("This is unknown. Did you mean {name}?", { name });
   if (type === "fixed") return t("An option or a variable sets this, so it cannot be changed here.");
+  if (type === "local_only") return t("Such an address can read files or run programs on the station, so only the settings file or a variable may hold it.");
   if (loc.includes("audio") || loc.includes("video")) return t("Give a device or a whole rtsp:// address.");
   return {
     lat: t("Give a latitude from -90 to 90, and a longitude too."),
@@ -56,6 +57,9 @@ export function problemInWords({ code, values, what, fix }) {
     names_missing: [t("There are no species names in this language."), t("Choose another language.")],
     learning_failed: [t("Learning from your reviews failed."), t("The command zwitscher learn shows the cause.")],
     head_unusable: [t("What the station has learnt cannot be read."), t("The command zwitscher learn makes it anew.")],
+    destination_failed: [t("Nothing can be sent to {destination}: {cause}.", values), t("It is kept and tried again. If this lasts, check it under Station, Connections.")],
+    messages_dropped: [t("Some messages for {destination} were dropped: {cause}.", values), t("The visits themselves are stored. Check it under Station, Connections.")],
+    no_location: [t("No alert and nothing for BirdWeather is sent, because no location is set."), t("Set it in the settings.")],
     results_waiting: [t("Results are waiting to be stored."), t("See that the service fusion is running.")],
     disk_full: [t("The disk is nearly full, so clips and photos are not stored."), t("Make room on the disk that holds {folder}.", values)],
   }[code];

@@ -31,7 +31,7 @@ export const HistoryHeading = ({ current }) => html`
   <//>`;
 
 export const StationHeading = ({ current }) => html`
-  <${Heading} title=${t("Station")}><${Tabs} current=${current} labels=${{ health: t("Health"), settings: t("Settings") }} /><//>`;
+  <${Heading} title=${t("Station")}><${Tabs} current=${current} labels=${{ health: t("Health"), settings: t("Settings"), connections: t("Connections") }} /><//>`;
 
 export const Figures = ({ of }) => html`
   <dl class="figures">${of.filter(Boolean).map(([label, value]) => html`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;

@@ -23,6 +23,7 @@ const about = (name) => ({
   "capture-video": [t("Cameras"), t("Frames a minute")],
   vision: [t("Species by sight"), t("Frames a minute")],
   fusion: [t("Records"), t("Findings a minute")],
+  relay: [t("Sending")],
   api: [t("This page")],
   broker: [t("MQTT broker")],
 })[name];
@@ -55,7 +56,7 @@ function Chain({ stages }) {
           ${lane("capture-audio", "gate", "audio-classifier")}
           ${hasCamera && lane("capture-video", "vision")}
         </div>
-        ${lane("fusion", "api")}
+        ${lane("fusion", "relay", "api")}
       </div>
       ${stages.find(({ name }) => name === "broker").state !== "ok" && lane("broker")}
     </section>`;

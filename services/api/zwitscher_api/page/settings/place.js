@@ -46,7 +46,7 @@ export function Place({ settings, label, onSaved }) {
   return html`
     <form class="card stack" onSubmit=${save.submit}>
       <h2>${t("Place and language")}</h2>
-      <p class="quiet">${t("The nearest town is close enough. The place never leaves the station.")}</p>
+      <p class="quiet">${t("The nearest town is close enough. The place leaves your network only if you share with BirdWeather.")}</p>
       <${Coordinates} action=${save} lat=${lat} lon=${lon} disabled=${fixed.includes("lat")} />
       <div class="row top wrap">
         ${field("timezone", { label: t("Time zone"), initial: zone, options: zones.map((each) => [each, each.replaceAll("_", " ")]) })}

@@ -6,7 +6,7 @@ import { Fault, Field, SpeciesField } from "../parts/form.js";
 import { Fixed, useSaving } from "./saving.js";
 
 /** The settings take scientific and English names, and this may be one in the station's language. */
-async function scientificName(typed) {
+export async function scientificName(typed) {
   const [first] = await api(withQuery("names", { q: typed.trim(), limit: 1 }));
   const names = first ? [first.common_name, first.english_name, first.scientific_name] : [];
   return names.some((name) => name.toLowerCase() === typed.trim().toLowerCase()) ? first.scientific_name : typed;

@@ -8,7 +8,7 @@ import { useAction } from "../parts/form.js";
 export function useSaving(settings, changes, onSaved) {
   return useAction(async (...given) => {
     const wanted = Object.entries(await changes(...given)).filter(([name]) => !settings.data.fixed.includes(name));
-    settings.set(await api("settings", "PATCH", Object.fromEntries(wanted)));
+    settings.set(await api(settings.path, "PATCH", Object.fromEntries(wanted)));
     stationChanged();
     onSaved?.(...given);
   });
