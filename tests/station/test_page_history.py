@@ -40,7 +40,7 @@ def test_every_screen_fits_and_is_accessible(page, station, size, scheme):
     for screen in (
         *("now", "history", f"calendar/{now().year - 1}", "species", "species/Parus major"),
         *(f"day/{visit['start'][:10]}", f"observation/{visit['id']}"),
-        *("review", "discover", "health", "settings", "setup"),
+        *("review", "discover", "health", "settings", "connections", "setup"),
     ):
         before = page.url
         show(page, screen)
