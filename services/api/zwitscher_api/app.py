@@ -18,6 +18,7 @@ from zwitscher import __version__
 from zwitscher.errors import nearest
 from zwitscher_api import (
     camera_routes,
+    connection_routes,
     count_routes,
     discovery_routes,
     edit_routes,
@@ -102,6 +103,7 @@ def create_app(context: Context) -> FastAPI:
         token_routes,
         camera_routes,
         settings_routes,
+        connection_routes,
         name_routes,
         identify_routes,
         discovery_routes,
