@@ -59,7 +59,13 @@ x-service: &service
   depends_on:
     mosquitto: {condition: service_healthy}
   healthcheck:
-    test: [CMD-SHELL, "find /tmp/heartbeat -newermt '20 seconds ago' | grep -q ."]
+    # Docker restarts no unhealthy container, so a service that has frozen is killed from here.
+    test:
+      - CMD-SHELL
+      - >-
+        find /tmp/heartbeat -newermt '20 seconds ago' | grep -q . && exit;
+        find /tmp/heartbeat ! -newermt '2 minutes ago' | grep -q . && sleep 5 &&
+        find /tmp/heartbeat ! -newermt '2 minutes ago' | grep -q . && kill -9 -1; exit 1
     interval: 30s
     start_period: 30s
 

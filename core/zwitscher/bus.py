@@ -2,24 +2,19 @@
 
 import logging
 import queue
-import secrets
-import socket
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
-from urllib.parse import unquote
+from typing import TypeVar
 
 import paho.mqtt.client as mqtt
-from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from zwitscher import topics
-from zwitscher.credentials import SERVICE_LOGIN, load_credentials
+from zwitscher.broker import Broker
 from zwitscher.messages import MalformedMessageError, Message
-from zwitscher.network import broker_address
 from zwitscher.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -29,7 +24,6 @@ AnyMessage = TypeVar("AnyMessage", bound=Message)
 INBOX_BYTES = OUTBOX_BYTES = 32 * 1024 * 1024
 # What a waiting message costs beyond its payload, so that empty ones fill the inbox too.
 ENVELOPE_BYTES = 1024
-KEEPALIVE_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,7 @@ class Bus:
         """How long the message in hand lay in the inbox."""
         self.on_subscribed: Callable[[], None] = lambda: None
         self._station = settings.station
-        self._address = broker_address(settings)
+        self._broker = Broker.of_the_station(settings)
         self._will = will
         self._counters = counters
         self._filters: list[tuple[str, int]] = []
@@ -60,7 +54,7 @@ class Bus:
         self._unsent_bytes = 0
         self._sending = threading.Lock()
         self._complained = False
-        self._client = self._make_client(settings, name)
+        self._client = self._make_client(name)
 
     @property
     def fullness(self) -> float:
@@ -139,25 +133,13 @@ class Bus:
         self._client.on_disconnect = None
         self._client.disconnect()
 
-    def _make_client(self, settings: Settings, name: str) -> mqtt.Client:
-        # An id that cannot be guessed cannot be used to throw the service off the broker.
-        client = mqtt.Client(CallbackAPIVersion.VERSION2, f"{name}-{secrets.token_hex(8)}")
-        url = settings.broker
-        if url and url.username:
-            client.username_pw_set(unquote(url.username), unquote(url.password or ""))
-        else:
-            client.username_pw_set(SERVICE_LOGIN, load_credentials(settings).service_password)
-        if url and url.scheme == "mqtts":
-            client.tls_set()
-        client.will_set(self._will.topic, self._will.payload, qos=1, retain=True)
-        client.max_queued_messages_set(1000)
-        client.reconnect_delay_set(min_delay=1, max_delay=4)
-        client.on_socket_open = _send_without_delay
+    def _make_client(self, name: str) -> mqtt.Client:
+        client = self._broker.client(name, self._will.topic, self._will.payload)
+        self._broker.secure(client)
         client.on_connect = self._on_connect
         client.on_subscribe = self._on_subscribe
         client.on_connect_fail = lambda *_: self._complain("does not answer")
         client.on_disconnect = self._on_disconnect
-        client.connect_async(*self._address, keepalive=KEEPALIVE_SECONDS)
         return client
 
     def _on_connect(
@@ -186,10 +168,7 @@ class Bus:
     def _complain(self, what: str) -> None:
         """Once for each outage, however many attempts it takes."""
         if not self._complained:
-            log.warning("The broker at %s:%d %s. Trying again.", *self._address, what)
+            log.warning(
+                "The broker at %s:%d %s. Trying again.", self._broker.host, self._broker.port, what
+            )
         self._complained = True
-
-
-def _send_without_delay(_client: mqtt.Client, _data: None, connection: Any) -> None:
-    """Nagle's algorithm would hold small messages back for up to 40 ms at every hop."""
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

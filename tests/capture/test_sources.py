@@ -83,9 +83,9 @@ def test_sound_that_was_lost_shows_within_a_chunk():
     assert starts == pytest.approx([0, 3, 6, 17, 20], abs=0.01)
 
 
-def test_a_step_of_the_clock_holds_at_once_and_starts_a_new_run():
+def test_a_sleep_of_the_machine_holds_at_once_and_starts_a_new_run():
     clock = SampleClock()
-    assert clock.stamp(3, monotonic=3, wall=1003) == 1000
+    assert clock.stamp(3, monotonic=3, uptime=1003) == 1000
     before = clock.run
-    assert clock.stamp(3, monotonic=6, wall=5006) == 5003
+    assert clock.stamp(3, monotonic=6, uptime=5006) == 5003
     assert clock.run != before

@@ -239,7 +239,7 @@ def test_containers_that_are_killed_or_frozen_lose_and_double_nothing(compose, b
         fusion = compose.containers()["fusion"]
         (frozen,) = psutil.Process(fusion.attrs["State"]["Pid"]).children()
         frozen.suspend()
-        eventually(lambda: not frozen.is_running(), 150)
+        eventually(lambda: not frozen.is_running(), 240)
     found = audit(trial, reference)
     print(found)
     assert found.faults == []

@@ -29,7 +29,8 @@ def run_service(name: str, settings: Settings, heartbeat: Path | None = None) ->
         raise ZwitscherError(f"There is no service {name!r}, only: {', '.join(SERVICES)}.")
     log_as(name)
     share_one_heap()
-    service: Service = resolve_name(SERVICES[name])(settings)
+    # A restart is handed the settings of the station's start.
+    service: Service = resolve_name(SERVICES[name])(settings.reloaded())
     service.run(heartbeat)
 
 

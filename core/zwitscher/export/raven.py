@@ -12,7 +12,7 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.export.job import ExportRefusedError, Job, Kind
 from zwitscher.export.sites import Site
 from zwitscher.media.downloads import dated_wav, download_name
-from zwitscher.media.stored import stored_file
+from zwitscher.media.stored import read_stored
 from zwitscher.store.batches import Row
 from zwitscher.store.quarters import midnight
 from zwitscher.times import to_milliseconds
@@ -56,10 +56,10 @@ def write_clips(job: Job) -> Iterator[bytes]:
         for row in rows:
             kind, clip = job.kind(row[-1]), job.history.best_clip(row[0])
             try:
-                if not clip or not (file := stored_file(job.settings.data, clip.path)):
+                if clip is None:
                     raise FileNotFoundError
                 start = clip.clip_start.astimezone(kind.site.zone)
-                wav = dated_wav(file.read_bytes(), start)
+                wav = dated_wav(read_stored(job.settings.data, clip.path), start)
             except (FileNotFoundError, ZwitscherError):
                 job.left_out["clip missing or damaged"] += 1
                 continue

@@ -1,5 +1,6 @@
 """From a path in the database to the file. A database may come from elsewhere, and name any."""
 
+import errno
 import os
 from pathlib import Path
 
@@ -18,6 +19,12 @@ def stored_file(data: Path, stored: str) -> Path | None:
     inside = any(file.is_relative_to(os.path.realpath(each)) for each in (data, data / "media"))
     is_media = file.suffix.lower() in SOUND_SUFFIXES | PHOTO_SUFFIXES and file.is_file()
     return file if inside and is_media else None
+
+
+def read_stored(data: Path, stored: str) -> bytes:
+    if (file := stored_file(data, stored)) is None:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
+    return file.read_bytes()
 
 
 def remove_stored(data: Path, stored: str) -> None:

@@ -1,7 +1,5 @@
 """Reading observations back."""
 
-import errno
-import os
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
@@ -10,7 +8,7 @@ from typing import Any, NamedTuple, get_args
 
 import sqlalchemy as sa
 
-from zwitscher.media.stored import stored_file
+from zwitscher.media.stored import read_stored
 from zwitscher.messages import Sense
 from zwitscher.observations import Evidence, Observation, Status
 from zwitscher.store.batches import Batches
@@ -49,13 +47,11 @@ class StoredClip(NamedTuple):
 
     def for_request(self, data_folder: Path) -> dict[str, Any]:
         """The fields of a `ClipRequest`. It reads the file."""
-        if (file := stored_file(data_folder, self.path)) is None:
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
         return {
             "clip_start": self.clip_start,
             "window_start": self.window_start,
             "window_end": self.window_end,
-            "media": file.read_bytes(),
+            "media": read_stored(data_folder, self.path),
         }
 
 

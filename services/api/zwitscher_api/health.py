@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 
 from zwitscher import __version__
 from zwitscher.messages import ModelStatus, Problem, ServiceState, ServiceStatus
+from zwitscher.service import SILENT_SECONDS
 from zwitscher_api.disk import Disk
 from zwitscher_api.rates import Rates
 
 STAGES = "capture-audio gate audio-classifier capture-video vision fusion relay api".split()
 CAMERA_STAGES = ("capture-video", "vision")
 ABSENT: tuple[ServiceState, ...] = ("starting", "offline")
-SILENT_SECONDS = 12.0
 # The counters that add up to what a stage has handled.
 THROUGHPUT = {
     "capture-audio": ("chunks",),

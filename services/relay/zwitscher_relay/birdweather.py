@@ -7,6 +7,7 @@ from typing import Any
 
 from zwitscher import __version__
 from zwitscher.errors import ZwitscherError
+from zwitscher.media.stored import read_stored
 from zwitscher.models.catalogue import BIRDNET_TITLE
 from zwitscher.observations import PERHAPS_HEARD, Evidence, Observation
 from zwitscher.settings import Location, Settings
@@ -111,7 +112,7 @@ class BirdWeather(Destination):
         from zwitscher_relay.flac import as_flac
 
         try:
-            return as_flac((self._settings().data / clip.path).read_bytes())
+            return as_flac(read_stored(self._settings().data, clip.path))
         except (FileNotFoundError, ZwitscherError):
             return None
 

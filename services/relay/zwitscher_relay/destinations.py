@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from zwitscher import topics
+from zwitscher.broker import Broker
 from zwitscher.connections import BIRDWEATHER, HOME_ASSISTANT, by_shown_name
 from zwitscher.credentials import load_credentials
 from zwitscher.errors import ZwitscherError
@@ -15,7 +16,7 @@ from zwitscher.settings import Settings
 from zwitscher.store.history import History
 from zwitscher_relay.birdweather import BirdWeather
 from zwitscher_relay.courier import Courier, Destination
-from zwitscher_relay.links import Board, Broker, Link
+from zwitscher_relay.links import Board, Link
 from zwitscher_relay.outbox import Outbox
 from zwitscher_relay.push import Push
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import date
 
 from zwitscher import topics
+from zwitscher.media.stored import read_stored
 from zwitscher.observations import Observation
 from zwitscher.settings import Settings
 from zwitscher.store.history import History
@@ -88,7 +89,7 @@ class Display:
         visit = self._latest(Search(has_photo=True))
         if best := visit and self._history.best_media(visit.id, "photo"):
             with suppress(FileNotFoundError):  # a better one has just taken its place
-                photo = (settings.data / best[0]).read_bytes()
+                photo = read_stored(settings.data, best[0])
                 self._outbox.note("had a photo", True)
                 return photo
         return b"" if self._outbox.recall("had a photo") else None

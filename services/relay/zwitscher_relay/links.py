@@ -1,27 +1,19 @@
 """A connection to a broker for public topics, with a will of its own to say that it is gone."""
 
 import json
-import secrets
-import ssl
 import sys
 import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple, Self
-from urllib.parse import unquote, urlsplit
+from typing import NamedTuple
 
 import paho.mqtt.client as mqtt
-from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode
+from paho.mqtt.enums import MQTTErrorCode
 from paho.mqtt.reasoncodes import ReasonCode
 
 from zwitscher import topics
-from zwitscher.bus import KEEPALIVE_SECONDS
-from zwitscher.credentials import SERVICE_LOGIN, load_credentials
-from zwitscher.network import broker_address
-from zwitscher.settings import Settings
+from zwitscher.broker import Broker
 from zwitscher_relay.courier import Destination, FailedError, network_cause
 from zwitscher_relay.outbox import Letter
 
@@ -32,43 +24,6 @@ REPEAT_SECONDS = 3.0
 # Home Assistant tries to reconnect every 10 s, and must be back before a backlog is worth sending.
 LISTENERS_BACK_SECONDS = 15.0
 LATE_SECONDS = 300
-
-
-@dataclass(frozen=True)
-class Broker:
-    host: str
-    port: int
-    user: str | None
-    password: str = field(repr=False)
-    tls: bool
-    authority: str | None = None
-    """The certificate to trust, or its path, in place of the system's."""
-
-    @classmethod
-    def at(cls, address: str, authority: str | None = None) -> Self:
-        url = urlsplit(address)
-        tls = url.scheme == "mqtts"
-        login = url.username and unquote(url.username), unquote(url.password or "")
-        return cls(str(url.hostname), url.port or (8883 if tls else 1883), *login, tls, authority)
-
-    @classmethod
-    def of_the_station(cls, settings: Settings) -> Self:
-        if settings.broker and settings.broker.username:
-            return cls.at(str(settings.broker))
-        tls = bool(settings.broker and settings.broker.scheme == "mqtts")
-        password = load_credentials(settings).service_password
-        return cls(*broker_address(settings), SERVICE_LOGIN, password, tls)
-
-    def tls_context(self) -> ssl.SSLContext:
-        if self.authority is None:
-            return ssl.create_default_context()
-        pem = self.authority
-        if "-----BEGIN" not in pem:
-            pem = Path(pem).expanduser().read_text("utf-8-sig")
-        # Not the default context, which since Python 3.13 refuses many a home-made authority.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.load_verify_locations(cadata=pem)
-        return context
 
 
 class Board(NamedTuple):
@@ -90,23 +45,16 @@ class Link(Destination):
         self._connected_at: float | None = None
         self._fault: str | None = None
         self._closed = threading.Event()
-        self._client = client = mqtt.Client(
-            CallbackAPIVersion.VERSION2, f"zwitscher-{secrets.token_hex(6)}"
-        )
-        client.username_pw_set(broker.user, broker.password if broker.user else None)
-        client.will_set(will_topic, OFFLINE, qos=1, retain=True)
-        client.reconnect_delay_set(min_delay=1, max_delay=4)
+        self._client = client = broker.client("zwitscher", will_topic, OFFLINE)
         client.on_connect = self._on_connect
         client.on_connect_fail = self._on_connect_fail
         client.on_disconnect = self._on_disconnect
         client.on_message = self._on_message
         try:
-            if broker.tls:
-                client.tls_set_context(broker.tls_context())
+            broker.secure(client)
         except (OSError, TypeError, ValueError):
             self._fault = "the certificate that home_assistant_ca names cannot be read"
         else:
-            client.connect_async(broker.host, broker.port, keepalive=KEEPALIVE_SECONDS)
             client.loop_start()
 
     def show(self, board: Board) -> None:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
+from zwitscher.media.stored import read_stored
 from zwitscher.observations import Observation
 from zwitscher.settings import Settings
 from zwitscher.store.history import History
@@ -110,7 +111,7 @@ class Push(Destination):
             if best := self._history.best_media(visit.id, kind):
                 name = f"{kind}_{best[1].astimezone(settings.zone):%Y%m%d_%H%M%S}.{suffix}"
                 with suppress(FileNotFoundError):
-                    return Attachment((settings.data / best[0]).read_bytes(), name, mimetype)
+                    return Attachment(read_stored(settings.data, best[0]), name, mimetype)
         return None
 
     def _send(self, title: str, body: str, attachment: Attachment | None = None) -> None:

@@ -28,9 +28,7 @@ class Relay(Service):
     name = "relay"
 
     def __init__(self, settings: Settings) -> None:
-        # A restart hands over the settings of the station's start. By those, what waits for a
-        # destination that was set up since would be thrown away.
-        super().__init__(settings := settings.reloaded())
+        super().__init__(settings)
         engine = open_database(settings.database, writer=False)
         self._history = History(engine, lambda: self._names())
         self._outbox = Outbox(settings.data / "relay")

@@ -6,11 +6,9 @@ from typing import Literal, NamedTuple
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import ServiceStatus
-from zwitscher.service import STATUS_SECONDS
+from zwitscher.service import SILENT_SECONDS
 from zwitscher.settings import Settings
 from zwitscher.sources.addresses import CameraAddress, SoundAddress, Source, parse_all
-
-SILENT_SECONDS = 4 * STATUS_SECONDS
 
 Kind = Literal["microphone", "camera"]
 # The services that a source's records pass through, its capture first.
