@@ -29,13 +29,20 @@ RangeCheck = Literal["expected", "unexpected", "unfiltered"]
 Role = Literal["counts", "extends", "replaced"]
 # Why a visit is believed, from the weakest reason to the strongest.
 Grounds = Literal[
-    "none", "unnamed_bird", "repeated_sound", "picture_and_sound", "clear_sound", "clear_picture"
+    "none",
+    "unnamed_bird",
+    "repeated_sound",
+    "other_program",
+    "picture_and_sound",
+    "clear_sound",
+    "clear_picture",
 ]
 
 _WHY: dict[Grounds, str] = {
     "none": "The evidence is too weak",
     "unnamed_bird": "A bird was seen, but no species stood out",
     "repeated_sound": "It was heard more than once",
+    "other_program": "Another program recorded it, and the confidence rests on its raw scores",
     "picture_and_sound": "The picture left doubt, and the sound settled it",
     "clear_sound": "It was heard clearly",
     "clear_picture": "It was seen clearly",
@@ -57,7 +64,10 @@ class Observation(BaseModel):
     """One visit of one species."""
 
     id: str = Field(description="Never changes.")
-    sequence: int = Field(description="The number of its latest change, among all changes.")
+    sequence: int = Field(
+        description="The number of its latest change, among all changes. An import is no news, "
+        "so an imported observation has a negative one until it changes."
+    )
     station: str
     scientific_name: str
     common_name: str = Field(description="In the station's language.")
@@ -82,10 +92,17 @@ class Observation(BaseModel):
     verdict: Verdict | None = Field(description="The owner's, which outranks all evidence.")
     starred: bool
     note: str | None = Field(description="The owner's own text.")
+    imported_from: str | None = Field(
+        default=None, description="The program or recorder, unless the station found it live."
+    )
 
     @computed_field(description="All of that in sentences.")  # type: ignore[prop-decorator]
     @property
     def why(self) -> str:
+        origin = f" Imported from {self.imported_from}." if self.imported_from else ""
+        return self._reasons() + origin
+
+    def _reasons(self) -> str:
         if self.status == "deleted":
             return "You deleted it."
         if self.verdict:

@@ -51,7 +51,7 @@ class Analysis:
         settings = settings.at(request.lat, request.lon)
         self._request = request
         head = Head.load(request.site_model) if request.site_model else None
-        description, standing_in = _choose_model(settings, by_name=by_name)
+        description, standing_in = choose_model(settings, by_name=by_name)
         if head and head.about.model != description.name:
             raise ZwitscherError(
                 f"{request.site_model} was learnt with {head.about.model}, "
@@ -74,6 +74,7 @@ class Analysis:
             if settings.location is None:  # then the list says what lives there
                 rules = _allowing(self._listed, rules)
         self._site = Site(rules, _occurrence(settings, standing_in=standing_in), head)
+        self.filters = self._site.occurrence is not None
 
     def work(self, piece: Piece) -> list[Candidate]:
         """Runs on the workers' threads."""
@@ -109,7 +110,7 @@ class Analysis:
                 FILE_START + timedelta(seconds=window.start),
                 FILE_START + timedelta(seconds=window.end),
                 window.result,
-                range_filtered=self._site.occurrence is not None,
+                range_filtered=self.filters,
             )
             for window in windows
             if window.result
@@ -145,7 +146,7 @@ def _allowing(names: Iterable[str], rules: Rules) -> dict[str, SpeciesRule]:
     return allowed
 
 
-def _choose_model(settings: Settings, *, by_name: bool) -> tuple[SoundModelDescription, bool]:
+def choose_model(settings: Settings, *, by_name: bool) -> tuple[SoundModelDescription, bool]:
     """And whether it is standing in. It never does for a model that was asked for by name."""
     try:
         return describe_sound_model(settings, prepare_aloud), False

@@ -27,10 +27,10 @@ class Batch:
         self._faults += 1
         say(f"{path}: {fault}")
 
-    def raise_for_faults(self) -> None:
+    def raise_for_faults(self, done: str = "read") -> None:
         if self._faults:
             raise ZwitscherError(
-                f"{self._faults} of {len(self.files)} files could not be read in full."
+                f"{self._faults} of {len(self.files)} files could not be {done} in full."
             )
 
 

@@ -1,6 +1,6 @@
 """Files in, a result for every window out: in order, on several cores, in constant memory."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -64,18 +64,18 @@ class Scan(Batch):
         self._workers = workers or cores()
 
     def run(
-        self, work: Work[Result], *, lead: int = 0, show_progress: bool
+        self, work: Work[Result], *, lead: int = 0, show_progress: bool, only: Collection[Path] = ()
     ) -> Iterator[tuple[Take, Iterator[Window[Result]]]]:
         """Each file with its windows. `work` gets each chunk with `lead` samples before it.
 
         The models release the GIL, so threads use every core and share one copy of the weights.
         """
-        ahead = self._workers * WINDOWS_AHEAD_PER_WORKER
+        ahead, files = self._workers * WINDOWS_AHEAD_PER_WORKER, only or self.files
         with (
             ThreadPoolExecutor(self._workers) as pool,
-            Progress(len(self.files), show=show_progress) as progress,
+            Progress(len(files), show=show_progress) as progress,
         ):
-            pending = (item for path in self.files for item in _submit(path, pool, work, lead))
+            pending = (item for path in files for item in _submit(path, pool, work, lead))
             for take, items in groupby(read_ahead(pending, ahead), key=lambda item: item[0]):
                 yield take, _finished(items, progress)
                 progress.finish_file()

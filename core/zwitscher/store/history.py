@@ -185,7 +185,12 @@ class History:
 
 
 def latest_sequence(connection: sa.Connection) -> int:
-    return connection.scalar(sa.select(sa.func.max(observations.c.sequence))) or 0
+    return max(connection.scalar(sa.select(sa.func.max(observations.c.sequence))) or 0, 0)
+
+
+def earliest_sequence(connection: sa.Connection) -> int:
+    """Imported observations count down from 0, where nobody who follows the changes looks."""
+    return min(connection.scalar(sa.select(sa.func.min(observations.c.sequence))) or 0, 0)
 
 
 def best_media(observation_id: str, kind: str, *columns: sa.ColumnElement[Any]) -> sa.Executable:

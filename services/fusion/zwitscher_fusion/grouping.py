@@ -12,7 +12,7 @@ from sqlalchemy import RowMapping
 from zwitscher.messages import Candidate, SpeciesEvent, Verdict, content_id
 from zwitscher.observations import SURE_BY_SOUND, VISIT_GAP, Grounds
 from zwitscher.species import RangeTable, Species
-from zwitscher.store.history import MEDIA_KINDS, STORED, latest_sequence
+from zwitscher.store.history import MEDIA_KINDS, STORED, earliest_sequence, latest_sequence
 from zwitscher.store.schema import events, evidence, media, observations, reviews
 from zwitscher.times import week_of
 from zwitscher_fusion.visits import Visit, first_evidence, joined, range_check
@@ -133,7 +133,7 @@ class Grouping:
 
     def announce(self, observation_id: str) -> None:
         """For a change that its row does not show, such as a better photo."""
-        sequence = {"sequence": latest_sequence(self._db) + 1}
+        sequence = {"sequence": self._next_sequence()}
         self._db.execute(observations.update().filter_by(id=observation_id), sequence)
 
     def _place(self, station: str, visit: Visit, heir: RowMapping | None = None) -> str:
@@ -176,7 +176,7 @@ class Grouping:
         return replace(visit, range_check="expected" if expected else "unexpected")
 
     def _create(self, station: str, visit: Visit) -> str:
-        sequence = latest_sequence(self._db) + 1
+        sequence = self._next_sequence()
         observation_id = content_id(station, visit.start.isoformat(), str(sequence))
         status = visit.status(closed=False)
         row = {"id": observation_id, "station": station, "sequence": sequence, "closed": False}
@@ -202,10 +202,31 @@ class Grouping:
     def _change(self, row: RowMapping, **values: object) -> None:
         """Subscribers are told of every new sequence number, so only a real change takes one."""
         if any(row[name] != value for name, value in values.items()):
-            values["sequence"] = latest_sequence(self._db) + 1
+            values["sequence"] = self._next_sequence(row)
             if values.get("status") == "confirmed":
                 values["was_confirmed"] = True
             self._db.execute(observations.update().filter_by(id=row["id"]), values)
+
+    def _next_sequence(self, row: RowMapping | None = None) -> int:
+        return latest_sequence(self._db) + 1
+
+
+class QuietGrouping(Grouping):
+    """For imports: the same rules, but no subscriber is told, and nothing is filtered again."""
+
+    def __init__(self, db: sa.Connection) -> None:
+        super().__init__(db, None)
+
+    def take_in(self, station: str, visit: Visit) -> str:
+        """Returns the id of the observation that its evidence is to be linked to."""
+        return self._place(station, visit)
+
+    def close(self, row: RowMapping, imported_from: str) -> None:
+        origin, status = row["imported_from"] or imported_from, _visit(row).status(closed=True)
+        self._change(row, closed=True, status=status, imported_from=origin)
+
+    def _next_sequence(self, row: RowMapping | None = None) -> int:
+        return int(row["sequence"]) if row else earliest_sequence(self._db) - 1
 
 
 def _visit(row: Mapping[Any, Any]) -> Visit:

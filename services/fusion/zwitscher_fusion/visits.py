@@ -21,7 +21,7 @@ REPEAT_WEIGHT = 0.5
 
 _BEST_RANGE_CHECK_FIRST: tuple[RangeCheck, ...] = ("expected", "unexpected", "unfiltered")
 _WEAKEST_GROUNDS_FIRST: tuple[Grounds, ...] = get_args(Grounds)
-_WEAKEST_VERDICT_FIRST: tuple[Verdict | None, ...] = (None, "rejected", "confirmed")
+WEAKEST_VERDICT_FIRST: tuple[Verdict | None, ...] = (None, "rejected", "confirmed")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Visit:
         threshold = min(self.threshold, other.threshold)
         modality = self.modality if self.modality == other.modality else "heard_and_seen"
         grounds = [self.grounds, other.grounds]
-        if modality == "heard" and _together(stronger.best, second) >= threshold:
+        if modality == "heard" and together(stronger.best, second) >= threshold:
             grounds.append("repeated_sound")
         return Visit(
             scientific_name=stronger.scientific_name,
@@ -68,12 +68,12 @@ class Visit:
             range_check=min(self.range_check, other.range_check, key=_BEST_RANGE_CHECK_FIRST.index),
             evidence_count=self.evidence_count + other.evidence_count,
             grounds=max(grounds, key=_WEAKEST_GROUNDS_FIRST.index),
-            verdict=max(self.verdict, other.verdict, key=_WEAKEST_VERDICT_FIRST.index),
+            verdict=max(self.verdict, other.verdict, key=WEAKEST_VERDICT_FIRST.index),
         )
 
     @property
     def confidence(self) -> float:
-        return 1.0 if self.verdict == "confirmed" else _together(self.best, self.second)
+        return 1.0 if self.verdict == "confirmed" else together(self.best, self.second)
 
     @property
     def confirmed(self) -> bool:
@@ -146,5 +146,5 @@ def confirmed_visits(heard: Iterable[SpeciesEvent]) -> list[Visit]:
     return [visit for visit in visits_in(heard) if visit.confirmed]
 
 
-def _together(best: float, second: float) -> float:
+def together(best: float, second: float) -> float:
     return round(1 - (1 - best) * (1 - REPEAT_WEIGHT * second), 4)

@@ -1,0 +1,1 @@
+"""`zwitscher import`: another program's history becomes visits of this one."""

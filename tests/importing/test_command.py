@@ -1,0 +1,59 @@
+"""The command, alone and beside a running station."""
+
+import json
+import os
+import pty
+
+from playwright.sync_api import expect
+
+from tests.support import eventually, peers, zwitscher
+from tests.support.browser import button, expect_usable, show, signed_in
+from tests.support.sound import event
+from tests.support.station import Station, receive_until
+from zwitscher.times import now
+
+ROWS = list(peers.morning_after_morning(3))
+
+
+def test_the_zone_is_asked_for_on_a_terminal_and_demanded_elsewhere(tmp_path):
+    command = ["import", peers.pi_text(tmp_path / "BirdDB.txt", ROWS), "--data", tmp_path / "data"]
+    refused = zwitscher(*command, "--dry-run", input="")
+    assert (refused.returncode, "--timezone Europe/Berlin" in refused.stderr) == (1, True)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"Berlin\nEurope/Berlin\n")
+    asked = zwitscher(*command, "--dry-run", stdin=terminal)
+    os.close(keyboard)
+    os.close(terminal)
+    assert "Did you mean 'Europe/Berlin'?" in asked.stderr
+    assert "3   added" in asked.stdout
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_running_station_shows_an_import_and_announces_none_of_it(tmp_path, program):
+    source = peers.pi_database(tmp_path / "birds.db", peers.morning_after_morning(10_000))
+    with (
+        Station(tmp_path / "data", "--audio", "none", "--lat", 48.77, "--lon", 11.43) as station,
+        station.lan_client().subscribe("zwitscher/garden/observation") as public,
+        station.service_client() as service,
+        station.live() as socket,
+    ):
+        eventually(lambda: station.stage("fusion")["state"] == "ok")
+        assert (
+            zwitscher("import", source, "--timezone", "UTC", "--data", station.data).returncode == 0
+        )
+        assert sum(station.sql("SELECT sum(number) FROM kinds")[0]) == 10_000
+        first, second = station.observations(limit=2)
+        assert first["why"].endswith("Imported from BirdNET-Pi.")
+        with signed_in(program("chromium"), station) as page:
+            show(page, f"observation/{first['id']}")
+            expect(page.get_by_text("Imported from BirdNET-Pi")).to_be_visible()
+            expect_usable(page)
+            button(page, "Star").click()
+            expect(button(page, "Star")).to_have_attribute("aria-pressed", "true")
+        assert station.http.delete(f"/api/v1/observations/{second['id']}").is_success
+        service.send(event(0, at=now()))
+        seen = receive_until(socket, lambda change: not change["imported_from"])
+        assert [each["id"] for each in seen[:-1]] == [first["id"], second["id"]]
+        (_, news), *_ = eventually(lambda: public.received)
+        assert json.loads(news)["id"] == seen[-1]["id"]
+        assert "locked" not in station.log
