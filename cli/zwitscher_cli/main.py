@@ -15,6 +15,7 @@ from zwitscher import MOST_PIXELS, __version__
 from zwitscher.errors import ZwitscherError
 from zwitscher_cli import train
 from zwitscher_cli.evaluate.command import evaluate
+from zwitscher_cli.importing.command import SourceName, StationName, Timezone, Undo, import_history
 from zwitscher_cli.options import (
     ANNOTATIONS,
     AnnotatedAudio,
@@ -125,13 +126,30 @@ def analyze(
     ] = False,
     language: Language = None,
     workers: Workers = None,
+    add: Annotated[bool, Option("--add", help="Add the visits to the station's history.")] = False,
+    timezone: Timezone = None,
+    station: StationName = None,
+    source: SourceName = None,
+    undo: Undo = False,
+    data: Data = None,
 ) -> None:
     """Name the birds in recordings."""
     from zwitscher_cli.recordings.analyze import Request, analyze_files
 
     request = Request(lat, lon, week, species_list, min_confidence, gate, observations, site_model)
-    settings = settings_with(sound_model=model, language=language)
-    analyze_files(paths, request, settings, format.value, output, times=times, workers=workers)
+    settings = settings_with(sound_model=model, language=language, data=data)
+    if add and (output or times or format != Format.CSV):
+        raise ZwitscherError("--add writes no table, so it takes no --output, --format or --times.")
+    if add:
+        from zwitscher_cli.importing.reading import Given
+        from zwitscher_cli.recordings.adding import add_files
+
+        given = Given(settings, timezone, station, source, min_confidence=min_confidence)
+        add_files(paths, request, given, workers, undo=undo)
+    elif timezone or station or source or undo:
+        raise ZwitscherError("--timezone, --station, --source and --undo go with --add.")
+    else:
+        analyze_files(paths, request, settings, format.value, output, times=times, workers=workers)
 
 
 @app.command()
@@ -164,6 +182,7 @@ def learn(
 
 
 app.command()(evaluate)
+app.command("import")(import_history)
 
 
 @app.command()

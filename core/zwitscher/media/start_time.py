@@ -22,7 +22,8 @@ GUANO_TIMESTAMP = re.compile(r"^Timestamp\s*:\s*(.+?)[\s\0]*$", re.MULTILINE)
 def recording_start(path: Path, comment: str) -> datetime | None:
     """The start by the most reliable witness. It has no zone if the recorder wrote none."""
     found = []
-    for witness in (partial(_guano, path), partial(_audiomoth, comment), partial(_name, path.stem)):
+    by_name = partial(start_in_name, path.stem)
+    for witness in (partial(_guano, path), partial(_audiomoth, comment), by_name):
         with suppress(ValueError, OverflowError):  # looks like a time, and is none
             found.append(witness())
     times = [time for time in found if time and 1970 <= time.year < 2100]
@@ -44,7 +45,7 @@ def _audiomoth(comment: str) -> datetime | None:
     return datetime.strptime(match["time"], "%H:%M:%S %d/%m/%Y").replace(tzinfo=zone)
 
 
-def _name(stem: str) -> datetime | None:
+def start_in_name(stem: str) -> datetime | None:
     if HEX_NAME.fullmatch(stem) and not stem.isdigit():
         return datetime.fromtimestamp(int(stem, 16), UTC)
     if match := DATED_NAME.search(stem):
