@@ -186,7 +186,7 @@ class Fusion(Service):
         ):
             self.bus.send(ObservationsChanged(station=self.settings.station, source=self.name))
             for observation in changes:
-                if observation.was_confirmed:
+                if observation.was_confirmed and not observation.imported_from:
                     topic = topics.observation(observation.station)
                     self.bus.publish(topic, observation.model_dump_json().encode())
                     self._log_once(observation)
