@@ -87,6 +87,8 @@ export default {
   "The species is not expected here at this time of year.": "Die Art ist hier zu dieser Jahreszeit nicht zu erwarten.",
   "The evidence is too weak.": "Die Belege sind zu schwach.",
   "A bird was seen, but no species stood out.": "Ein Vogel war zu sehen, aber keine Art stach heraus.",
+  "Another program recorded it, and the confidence rests on its raw scores.": "Ein anderes Programm hat den Besuch erfasst; die Sicherheit beruht auf dessen Rohwerten.",
+  "Imported from {origin}": "Importiert aus {origin}",
   "It was heard more than once.": "Der Vogel war mehr als einmal zu hören.",
   "The picture left doubt, and the sound settled it.": "Das Bild ließ Zweifel, und der Ton hat entschieden.",
   "It was heard clearly.": "Der Vogel war deutlich zu hören.",

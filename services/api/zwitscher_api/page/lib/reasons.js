@@ -27,6 +27,7 @@ export function why({ verdict, range_check, grounds, notes }) {
     none: t("The evidence is too weak."),
     unnamed_bird: t("A bird was seen, but no species stood out."),
     repeated_sound: t("It was heard more than once."),
+    other_program: t("Another program recorded it, and the confidence rests on its raw scores."),
     picture_and_sound: t("The picture left doubt, and the sound settled it."),
     clear_sound: t("It was heard clearly."),
     clear_picture: t("It was seen clearly."),

@@ -11,6 +11,9 @@ const SHADES = [1, 3, 6, 12]; // the least number of visits for each
 
 const sum = (items, key) => items.reduce((total, each) => total + each[key], 0);
 
+/** Other programs do not record when they listened. */
+const isImported = ({ species, hours }) => species.length > 0 && sum(hours, "listened") + sum(hours, "watched") === 0;
+
 export const firstOf = (species) => (species.first_ever ? t("First ever") : species.first_of_year ? t("First of the year") : null);
 
 export function DayFigures({ day: { species, hours, sunrise, sunset } }) {
@@ -18,7 +21,7 @@ export function DayFigures({ day: { species, hours, sunrise, sunset } }) {
   return html`<${Figures} of=${[
     [t("Species"), number(species.filter((each) => each.scientific_name !== UNIDENTIFIED).length)],
     [t("Visits"), number(sum(species, "visits"))],
-    [t("Listened"), duration(listened)],
+    !isImported({ species, hours }) && [t("Listened"), duration(listened)],
     watched > 0 && [t("Watched"), duration(watched)],
     sunrise && [t("Sunrise"), clock(sunrise)],
     sunset && [t("Sunset"), clock(sunset)],
@@ -37,7 +40,7 @@ export function HourTable({ day }) {
   const busiest = day.species.toSorted((one, other) => other.visits - one.visits);
   const kinds = day.hours.map((hour) => {
     if (Date.parse(hour.start) > Date.now()) return "coming";
-    return hour.listened + hour.watched === 0 && Date.parse(hour.end) < Date.now() ? "off" : isDark(day, hour) ? "dark" : "light";
+    return hour.listened + hour.watched === 0 && !isImported(day) && Date.parse(hour.end) < Date.now() ? "off" : isDark(day, hour) ? "dark" : "light";
   });
   const cell = (count, at) => html`
     <td data-hour=${kinds[at]} data-shade=${SHADES.filter((least) => count >= least).length}>${count || ""}</td>`;
@@ -64,11 +67,11 @@ export function HourTable({ day }) {
             ${each.by_hour.map(cell)}
           </tr>`)}
       </tbody>
-      <tfoot>${effort("listened", t("Listened"))}${sum(day.hours, "watched") > 0 && effort("watched", t("Watched"))}</tfoot>
+      <tfoot>${!isImported(day) && effort("listened", t("Listened"))}${sum(day.hours, "watched") > 0 && effort("watched", t("Watched"))}</tfoot>
     </table>
     <p class="legend quiet">
       ${day.sunrise && html`<span data-hour="dark">${t("Night")}</span>`}
-      <span data-hour="off">${t("Not listening")}</span>
+      ${!isImported(day) && html`<span data-hour="off">${t("Not listening")}</span>`}
       ${!all && busiest.length > SHOWN_AT_FIRST && html`
         <button class="link" onClick=${() => setAll(true)}>${t("Show all {n}", { n: busiest.length })}</button>`}
     </p>`;

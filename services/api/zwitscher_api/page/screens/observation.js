@@ -89,6 +89,7 @@ function Observation({ of, onChanged }) {
       <a href=${link("day", day)}>${dayName(day, { dateStyle: "long" })}</a>
       <${Modality} of=${of} />
       ${standing(of) && html`<span class="tag">${standing(of)}</span>`}
+      ${of.imported_from && html`<span class="tag">${t("Imported from {origin}", { origin: of.imported_from })}</span>`}
       ${of.status === "confirmed" && html`<a href=${link("species", of.scientific_name)}>${t("About this species")}</a>`}
     </span>`;
   return html`
@@ -105,7 +106,7 @@ function Observation({ of, onChanged }) {
         ${asked.explanation && html`<${Explanation} key=${of.scientific_name} id=${of.id} />`}
         <div class="row wrap">
           ${of.clip_url && ask("explanation", t("Why this species?"))}
-          ${(of.clip_url || of.photo_url) && ask("similar", t("Find others like it"))}
+          ${(of.clip_url || of.photo_url) && !of.imported_from && ask("similar", t("Find others like it"))}
         </div>
       </div>
       <div class="stack">
