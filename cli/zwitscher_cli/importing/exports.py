@@ -11,7 +11,7 @@ from zwitscher.cells import FORMULA_STARTS
 from zwitscher.observations import Grounds, Modality
 from zwitscher.tables import LongTable, LongText
 from zwitscher_cli.importing.cells import score, shown
-from zwitscher_cli.importing.reading import LONGEST_NAME, Given, as_name, parsed, parsed_table
+from zwitscher_cli.importing.reading import Given, as_name, parsed, parsed_table, tidied
 from zwitscher_cli.importing.rows import DAY, Fate, Row, SkipError, Source, Traits
 
 PROGRAM = "Zwitscher"
@@ -53,7 +53,7 @@ def _from_cells(given: Given, place: str, *cells: str) -> Row:
 def _row(given: Given, place: str, fields: dict[str, Any]) -> Row:
     start, end = _moment(given, fields["start"]), _moment(given, fields["end"])
     status, verdict, modality = (fields[each].lower() for each in ("status", "verdict", "modality"))
-    scientific, common = (fields[each][:LONGEST_NAME] for each in REQUIRED[1:3])
+    scientific, common = (tidied(fields[each]) for each in REQUIRED[1:3])
     if not 0 <= end - start < DAY:
         raise SkipError("it ends before its start, or more than a day after")
     if not scientific:
@@ -64,7 +64,7 @@ def _row(given: Given, place: str, fields: dict[str, Any]) -> Row:
         raise SkipError(scientific, Fate.UNCONFIRMED)
     station = given.station or as_name(fields["station"], given.settings.station)
     grounds = fields["grounds"] if fields["grounds"] in get_args(Grounds)[1:] else "other_program"
-    source, model = given.source or "export", fields["model"][:LONGEST_NAME] or PROGRAM
+    source, model = given.source or "export", tidied(fields["model"]) or PROGRAM
     names = scientific, common or scientific, scientific
     traits = Traits(station, *names, source, model, modality, cast(Grounds, grounds))
     marks = verdict, int(fields["starred"].lower() in _TRUE), fields["note"]

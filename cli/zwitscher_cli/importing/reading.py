@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.models.names import CommonNames
@@ -57,9 +58,7 @@ class Given:
     def _traits_or_skip(
         self, scientific: object, common: object, source: str, model: str
     ) -> Traits | SkipError:
-        names = [
-            " ".join(str(each).split())[:LONGEST_NAME] for each in (scientific, common) if each
-        ]
+        names = [tidied(each) for each in (scientific, common) if each]
         if not names:
             return SkipError("it names no species")
         if species := self._species(names):
@@ -80,9 +79,13 @@ class Given:
         return {common.casefold(): scientific for scientific, common in names.items()}
 
 
+def tidied(name: object) -> str:
+    return " ".join(normalize("NFC", str(name)[:LONGEST_NAME]).split())
+
+
 def as_name(text: object, otherwise: str) -> str:
     """Fit to be a station's or a source's."""
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", str(text or "")).strip("-")[:64] or otherwise
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", tidied(text or "")).strip("-")[:64] or otherwise
 
 
 def parsed(records: Iterable[Sequence[Any]], parse: Parser) -> Iterator[Row | Skipped]:

@@ -131,7 +131,9 @@ class History:
         waiting = observations.select().where(shown, sa.text(DOUBTFUL), column.evidence_count > 0)
         doubtful = self._observations(waiting)
         search = Search(verdict="none", has_media=True)
-        return [each for each in doubtful + self.find(search, CONFIRMED_ASKED_ABOUT) if each.closed]
+        found = doubtful + self.find(search, CONFIRMED_ASKED_ABOUT)
+        # An imported clip has no embedding, so its review would teach nothing.
+        return [each for each in found if each.closed and not each.imported_from]
 
     def reviews_by_species(self) -> dict[str, int]:
         name, every = kinds.c.scientific_name, get_args(Status)
