@@ -217,3 +217,10 @@ def test_a_wrong_zone_is_noticed_and_undone(new_home, pi):
     home.take(file)
     assert home.facts() == right.facts()
     assert home.history.counts.species() == right.history.counts.species()
+
+
+def test_a_second_microphone_with_coarse_scores_is_no_wrong_zone(home, pi):
+    for seed in range(2):
+        chance = random.Random(seed)
+        rows = [at(15 * n, score=chance.randrange(80, 100) / 100) for n in range(seed, 2000, 7)]
+        assert home.take(pi(*rows)) == {"added": len(rows)}

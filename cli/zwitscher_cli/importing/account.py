@@ -64,19 +64,16 @@ class Account:
                 yield f"{self.rows[fate]:>{width},}   {fate.value}{self._example(fate)}"
 
     def of_visits(self, zone: tzinfo) -> Iterator[str]:
-        visits = [f"{self.new_visits:,} new, of {len(self.species):,} species"]
+        new = f"{self.new_visits:,} new, of {len(self.species):,} species"
+        visits = [new if self.new_visits else "none new"]
         if self.longer_visits:
             visits.append(f"{self.longer_visits:,} joined to earlier ones")
         if self.marked_visits:
             visits.append(f"{self.marked_visits:,} with a new review, comment or lock")
-        yield f"Visits: {'; '.join(visits)}" if any(self._changes) else "Visits: none new"
+        yield f"Visits: {'; '.join(visits)}"
         if self._times:
             first, last = (from_milliseconds(each).astimezone(zone) for each in self._times)
             yield f"From {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}, in {zone}"
-
-    @property
-    def _changes(self) -> tuple[int, ...]:
-        return self.new_visits, self.longer_visits, self.marked_visits
 
     @property
     def left_out(self) -> bool:

@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from zwitscher.errors import ZwitscherError
@@ -26,7 +26,7 @@ def snapshot(path: Path, scratch: Path) -> Iterator[sqlite3.Connection]:
 
 
 def columns_of(db: sqlite3.Connection, table: str) -> set[str]:
-    """In lower case. None if there is no such table."""
+    """In lower case. Empty if there is no such table."""
     return {name for (name,) in db.execute("SELECT lower(name) FROM pragma_table_info(?)", [table])}
 
 
@@ -36,7 +36,7 @@ def _copied(path: Path, copy: Path) -> bool:
     shutil.copyfile(path, copy)
     for ending in ("-wal", "-journal"):
         Path(f"{copy}{ending}").unlink(missing_ok=True)
-        if (log := Path(f"{path}{ending}")).exists():
-            shutil.copyfile(log, f"{copy}{ending}")
+        with suppress(FileNotFoundError):
+            shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
     after = path.stat()
     return (before.st_mtime_ns, before.st_size) == (after.st_mtime_ns, after.st_size)

@@ -1,7 +1,7 @@
 """Taking an import back, as after a wrong time zone, and noticing that one was made."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,15 +10,15 @@ import sqlalchemy as sa
 
 from zwitscher.errors import ZwitscherError
 from zwitscher_cli.importing.account import Account
-from zwitscher_cli.importing.planning import imported_before
+from zwitscher_cli.importing.planning import Held, imported_before
 from zwitscher_cli.importing.rows import HOUR, Fate, Row
 from zwitscher_cli.importing.runs import Run, bird_key, event_id
 from zwitscher_cli.importing.writing import Turns
 
 REMOVED_AT_ONCE = 250
 SHIFTS = range(-14 * HOUR, 14 * HOUR + 1, HOUR // 4)
-# So many different scores, each at its own shifted time, are no coincidence.
-FEWEST_SCORES = 10
+# So many different scores, all found at one distance in time, are no coincidence.
+FEWEST_SCORES = 8
 
 _SCORES = (
     "SELECT event_id, confidence FROM evidence WHERE event_id IN (SELECT value FROM json_each(?))"
@@ -39,16 +39,16 @@ _WITH_THOSE_MERGED = """
 
 def refuse_if_shifted(db: sa.Connection, sample: Sequence[Row]) -> None:
     """The same history under another time zone would all be new, and count twice."""
-    shifted = []
+    scores: defaultdict[int, set[float]] = defaultdict(set)
     for row in sample:
         key = bird_key(row.traits.station, row.traits.scientific_name)
         shifts = {event_id(row.start + shift, key): shift for shift in SHIFTS}
         found = db.exec_driver_sql(_SCORES, (json.dumps(list(shifts)),))
         alike = [shifts[event] for event, confidence in found if confidence == row.confidence]
-        if alike and 0 not in alike:
-            shifted.append((row.confidence, alike[0]))
-    if len(dict(shifted)) >= FEWEST_SCORES:
-        ((shift, _),) = Counter(shift for _, shift in shifted).most_common(1)
+        for shift in alike if 0 not in alike else ():
+            scores[shift].add(row.confidence)
+    shift = max(scores, key=lambda shift: len(scores[shift]), default=0)
+    if len(scores[shift]) >= FEWEST_SCORES:
         raise ZwitscherError(
             f"These rows are in the history already, {abs(shift) / HOUR:g} h "
             f"{'later' if shift > 0 else 'earlier'}: they were imported in another time zone. If "
@@ -61,10 +61,9 @@ def removable(db: sa.Connection, runs: list[Run], account: Account) -> list[str]
     known, found = imported_before(db, runs), []
     for run in runs:
         owners = [known.get(event_id(row.start, run.key)) for row in run.rows]
-        # A visit that was heard and seen has two events for its one row.
-        shares = Counter(
-            owners + [o for o, row in zip(owners, run.rows, strict=True) if _both(row)]
-        )
+        shares: Counter[Held | None] = Counter()
+        for row, owner in zip(run.rows, owners, strict=True):
+            shares[owner] += 2 if row.traits.modality == "heard_and_seen" else 1  # its events
         gone = {o for o in shares if o and o.untouched and shares[o] == o.evidence_count}
         for row, owner in zip(run.rows, owners, strict=True):
             if owner in gone:
@@ -94,7 +93,3 @@ def remove(turns: Turns, observation_ids: list[str], data: Path) -> None:
     turns.each(partial(remove_some, observation_ids[at : at + REMOVED_AT_ONCE]) for at in starts)
     for path in filter(None, paths):
         (data / path).unlink(missing_ok=True)
-
-
-def _both(row: Row) -> bool:
-    return row.traits.modality == "heard_and_seen"

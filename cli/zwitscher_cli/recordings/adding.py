@@ -33,7 +33,7 @@ def add_files(
     station = given.station or settings.station
     if request.lat is None and request.lon is None and station == settings.station:
         request = replace(request, lat=settings.lat, lon=settings.lon)
-    scan = Scan(paths, workers)
+    place, scan = settings.at(request.lat, request.lon).location, Scan(paths, workers)
     starts = _true_starts(scan, given)
     if not starts:
         scan.raise_for_faults("added")
@@ -58,23 +58,18 @@ def add_files(
         for take, windows in scan.run(work, lead=analysis.lead, show_progress=True, only=starts):
             heard = [window for window in windows if window.result]
             move.read(_rows(analysis, take, starts[take.path], heard, station, source))
-            start = from_milliseconds(starts[take.path])
-            end = start + timedelta(seconds=take.seconds)
-            efforts.append(
-                Effort(station=station, source=source, modality="heard", time=start, end=end)
-            )
+            efforts.append(_effort(station, source, starts[take.path], take.seconds))
             seconds.append(take.seconds)
             if sum(seconds[-len(efforts) :]) >= SAVED_EVERY_SECONDS:
                 save()
         save()
-        print(f"Station {station}: {len(seconds):,} recordings, {sum(seconds) / 3600:,.1f} hours")
+        length = timedelta(seconds=round(sum(seconds)))
+        print(f"Station {station}: {len(seconds):,} recordings, {length}")
         print(*account.of_rows("windows of confirmed visits"), sep="\n")
         if not undo:
             move.report(found)
             print(move.clips.summary())
-            if station != settings.station and (
-                place := settings.at(request.lat, request.lon).location
-            ):
+            if place and station != settings.station:
                 move.locate(station, place)
     if not analysis.filters:
         say("No range filter applied. --lat and --lon rule out species that do not live there.")
@@ -98,6 +93,12 @@ def _true_starts(scan: Scan, given: Given) -> dict[Path, int]:
         except (ZwitscherError, OSError, ValueError) as error:
             scan.note_fault(path, f"not added. {error}")
     return starts
+
+
+def _effort(station: str, source: str, began: int, seconds: float) -> Effort:
+    start = from_milliseconds(began)
+    end = start + timedelta(seconds=seconds)
+    return Effort(station=station, source=source, modality="heard", time=start, end=end)
 
 
 def _rows(
