@@ -135,7 +135,9 @@ class History:
         waiting = observations.select().where(shown, sa.text(DOUBTFUL), column.evidence_count > 0)
         doubtful = self._observations(waiting)
         search = Search(verdict="none", has_media=True)
-        return [each for each in doubtful + self.find(search, CONFIRMED_ASKED_ABOUT) if each.closed]
+        found = doubtful + self.find(search, CONFIRMED_ASKED_ABOUT)
+        # An imported clip has no embedding, so its review would teach nothing.
+        return [each for each in found if each.closed and not each.imported_from]
 
     def reviews_by_species(self) -> dict[str, int]:
         name, every = kinds.c.scientific_name, get_args(Status)
@@ -197,7 +199,12 @@ class History:
 
 
 def latest_sequence(connection: sa.Connection) -> int:
-    return connection.scalar(sa.select(sa.func.max(observations.c.sequence))) or 0
+    return max(connection.scalar(sa.select(sa.func.max(observations.c.sequence))) or 0, 0)
+
+
+def earliest_sequence(connection: sa.Connection) -> int:
+    """Imported observations count down from 0, where nobody who follows the changes looks."""
+    return min(connection.scalar(sa.select(sa.func.min(observations.c.sequence))) or 0, 0)
 
 
 def best_media(observation_id: str, kind: str, *columns: sa.ColumnElement[Any]) -> sa.Executable:
