@@ -1,9 +1,9 @@
 """The checks that every station needs."""
 
 import os
-import shutil
 import socket
 from contextlib import closing
+from datetime import datetime
 from http.client import HTTPConnection, HTTPException
 
 from zwitscher.credentials import SECRETS_FILE, load_credentials
@@ -13,6 +13,8 @@ from zwitscher.models.catalogue import BIRDNET_ARCHIVE, BIRDNET_TITLE, GARDEN, f
 from zwitscher.network import broker_address, listen, local_address
 from zwitscher.settings import Settings
 from zwitscher.sound import decibels
+from zwitscher.storage.backups import backups_of, best_chain
+from zwitscher.storage.room import nearest_existing, room_at
 from zwitscher.store.database import check_database
 from zwitscher_api.health import CAMERA_STAGES, Health, Stage
 from zwitscher_audio_classifier.classifier import Classifier
@@ -24,7 +26,6 @@ from zwitscher_capture_video.sources import parse_cameras
 from zwitscher_capture_video.usb import list_usb_cameras
 from zwitscher_cli.doctor.findings import Finding, Findings, run_checks
 from zwitscher_cli.terminal import prepare_aloud
-from zwitscher_fusion.service import RESERVE_BYTES
 from zwitscher_gate.judge import Judge
 
 TIMEOUT_SECONDS = 3
@@ -32,21 +33,40 @@ CAMERA_PAUSES = {"resting": "rests for the night", "finished": "has played its f
 
 
 def _data_folder(settings: Settings) -> Findings:
-    existing = next(path for path in (settings.data, *settings.data.parents) if path.exists())
-    free = shutil.disk_usage(existing).free
+    existing, room = nearest_existing(settings.data), room_at(settings.data)
     what = f"The data folder {settings.data}"
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         yield Finding("PROBLEM", f"{what} cannot be written.", "Choose another with --data.")
-    elif free <= RESERVE_BYTES:
+    elif not room.fits():
         yield Finding("PROBLEM", f"{what} has no room for clips.", "Make room on its disk.")
     else:
-        yield Finding("ok", f"{what} has {free / 1e9:.1f} GB free.")
+        yield Finding("ok", f"{what} has {room.free / 1e9:.1f} GB free.")
 
 
 def _database(settings: Settings) -> Findings:
     if settings.database.exists():
         check_database(settings.database)
         yield Finding("ok", "The database is sound.")
+
+
+def _backups(settings: Settings) -> Findings:
+    known, chain = backups_of(settings.database), best_chain(settings.database)
+    if not known:
+        if settings.database.exists():
+            yield Finding(
+                "note", "There is no automatic backup yet.", "A running station makes one."
+            )
+        return
+    if not chain or not chain[0].full or chain != known[known.index(chain[0]) :]:
+        fix = "The station replaces it within a day. If this happens again, replace the card."
+        yield Finding("PROBLEM", "An automatic backup is damaged.", fix)
+    if chain:
+        made = datetime.fromtimestamp(chain[-1].heading.time, settings.zone)
+        yield Finding(
+            "ok" if chain[-1].age_days < 2 else "note",
+            f"The latest sound backup of the database is of {made:%Y-%m-%d %H:%M}.",
+            "It lies on the same disk. `zwitscher backup` makes one to keep elsewhere.",
+        )
 
 
 def _location(settings: Settings) -> Findings:
@@ -179,4 +199,4 @@ def _broker(settings: Settings) -> Findings:
         yield Finding("ok", f"The broker at {host}:{port} answers.")
 
 
-CHECKS = (_data_folder, _database, _location, _sound_model, _language, _gate, _station)
+CHECKS = (_data_folder, _database, _backups, _location, _sound_model, _language, _gate, _station)

@@ -3,11 +3,15 @@
 import hashlib
 import secrets
 from base64 import b64encode
+from contextlib import suppress
 from pathlib import Path
 
 from zwitscher.credentials import READER_LOGIN, load_credentials
 from zwitscher.files import write_whole
 from zwitscher.settings import Settings
+from zwitscher.storage.occupancy import sharing
+from zwitscher.storage.reading import DamagedError
+from zwitscher.storage.room import DiskError, make_room_to_start
 from zwitscher.store.database import open_database
 from zwitscher.topics import READABLE_FROM_LAN, WRITABLE_FROM_LAN
 from zwitscher_capture_audio.sources import parse_sources
@@ -20,7 +24,15 @@ MOSQUITTO_ITERATIONS = 101  # what mosquitto_passwd uses
 def set_up(settings: Settings) -> None:
     parse_sources(settings.audio)  # a bad address is named here, once, not in a restart loop
     parse_cameras(settings.video)
-    open_database(settings.database, writer=True)
+    try:
+        make_room_to_start(settings.data)
+    except DiskError as error:
+        if not (settings.data / "mosquitto").exists():
+            raise
+        print(error)  # the station has been set up before, so its page can start and say so
+        return
+    with sharing(settings.data), suppress(DamagedError):  # fusion mends it
+        open_database(settings.database, writer=True)
     greeting = welcome(settings, "docker compose run --rm setup password", own_broker=True)
     write_mosquitto_files(settings.data / "mosquitto", load_credentials(settings).mqtt_logins)
     print(greeting)

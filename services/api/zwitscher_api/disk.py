@@ -1,6 +1,5 @@
 """How full the disk is, and how much of that is the station's."""
 
-import os
 import shutil
 import threading
 import time
@@ -9,7 +8,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from zwitscher.files import size_of
 from zwitscher.settings import Settings
+from zwitscher.storage.reading import log_of
 
 MEASURE_SECONDS = 60.0
 
@@ -41,7 +42,7 @@ class DiskGauge:
         return Disk(
             free_bytes=usage.free,
             total_bytes=usage.total,
-            database_bytes=sum(_size(f"{self._database}{part}") for part in ("", "-wal")),
+            database_bytes=size_of(self._database) + size_of(log_of(self._database)),
             media_bytes=self._media_bytes,
         )
 
@@ -51,14 +52,7 @@ class DiskGauge:
             with suppress(OSError):  # it was deleted meanwhile
                 changed, known = folder.stat().st_mtime_ns, self._days.get(folder)
                 if known is None or known[0] != changed:
-                    known = changed, sum(map(_size, folder.iterdir()))
+                    known = changed, sum(map(size_of, folder.iterdir()))
                 days[folder] = known
         self._days, self._media_bytes = days, sum(size for _, size in days.values())
         self._due = time.monotonic() + MEASURE_SECONDS
-
-
-def _size(path: str | os.PathLike[str]) -> int:
-    try:
-        return Path(path).stat().st_size
-    except OSError:
-        return 0

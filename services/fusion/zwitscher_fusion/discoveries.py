@@ -1,13 +1,11 @@
 """Writing discoveries. They have a table and a folder of their own, and no count looks there."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from zwitscher.errors import ZwitscherError
-from zwitscher.files import write_whole
 from zwitscher.messages.uploads import (
     EXHIBITS,
     ChangeDiscovery,
@@ -20,6 +18,7 @@ from zwitscher.messages.uploads import (
 from zwitscher.requests import Answerer
 from zwitscher.store.schema import discoveries
 from zwitscher_fusion.findings import findings
+from zwitscher_fusion.media_files import MediaFiles
 
 FOLDER = "discoveries"
 
@@ -27,25 +26,27 @@ FOLDER = "discoveries"
 class DiscoveryBook:
     """Its commands run on the answering thread, one at a time."""
 
-    def __init__(self, engine: sa.Engine, data: Path, has_room: Callable[[], bool]) -> None:
+    def __init__(self, engine: sa.Engine, files: MediaFiles) -> None:
         self._engine = engine
-        self._data = data
-        self._has_room = has_room
+        self._files = files
 
-    def serve(self, answerer: Answerer) -> None:
+    def serve(self, answerer: Answerer, guarded: Callable[[Any], Any]) -> None:
         answerer.serve(FindingsWanted, findings)
-        answerer.serve(KeepDiscovery, self.keep)
-        answerer.serve(ChangeDiscovery, self.change)
-        answerer.serve(ForgetDiscovery, self.forget)
+        answerer.serve(KeepDiscovery, guarded(self.keep))
+        answerer.serve(ChangeDiscovery, guarded(self.change))
+        answerer.serve(ForgetDiscovery, guarded(self.forget))
 
     def keep(self, command: KeepDiscovery) -> DiscoveryDone:
         with self._engine.begin() as db:
             known = db.scalar(sa.select(discoveries.c.id).filter_by(id=command.discovery_id))
         if not known:
             row = command.model_dump(include={"time", "modality", "model"})
-            row |= {"id": command.discovery_id, **_columns(command.entry), **self._store(command)}
-            with self._engine.begin() as db:
-                db.execute(discoveries.insert(), row)
+            row |= {"id": command.discovery_id, **_columns(command.entry)}
+            path = f"{FOLDER}/{command.discovery_id}{EXHIBITS[command.modality].suffix}"
+            content = b"" if command.withheld else command.media
+            with self._files.adding(path, content) as stored, self._engine.begin() as db:
+                withheld = None if stored else command.withheld or "disk_full"
+                db.execute(discoveries.insert(), row | {"path": stored, "withheld": withheld})
         return DiscoveryDone(**command.return_address())
 
     def change(self, command: ChangeDiscovery) -> DiscoveryDone:
@@ -60,16 +61,8 @@ class DiscoveryBook:
         with self._engine.begin() as db:
             path = db.scalar(delete.returning(discoveries.c.path))
         if path:
-            (self._data / path).unlink(missing_ok=True)
+            self._files.remove(path)
         return DiscoveryDone(**command.return_address())
-
-    def _store(self, command: KeepDiscovery) -> dict[str, str | None]:
-        """The file first: a row must never name a file that is not there."""
-        if command.withheld or not self._has_room():
-            return {"path": None, "withheld": command.withheld or "disk_full"}
-        path = f"{FOLDER}/{command.discovery_id}{EXHIBITS[command.modality].suffix}"
-        write_whole(self._data / path, command.media)
-        return {"path": path, "withheld": None}
 
 
 def _columns(entry: Entry) -> dict[str, Any]:

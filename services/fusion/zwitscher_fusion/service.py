@@ -1,12 +1,11 @@
 """Fusion on the bus: results in, receipts and observations out."""
 
 import logging
-import shutil
 import time
+from contextlib import suppress
 from datetime import timedelta
 
 from zwitscher import topics
-from zwitscher.files import write_whole
 from zwitscher.messages import (
     Clip,
     Deletion,
@@ -31,19 +30,18 @@ from zwitscher.requests import Answerer, Asker
 from zwitscher.service import Service
 from zwitscher.settings import Settings
 from zwitscher.sound import CHUNK_SECONDS
-from zwitscher.store.database import open_database
+from zwitscher.storage.room import room_at
 from zwitscher.store.history import History
 from zwitscher.times import now
 from zwitscher_fusion.discoveries import DiscoveryBook
 from zwitscher_fusion.ledger import Ledger
 from zwitscher_fusion.rescoring import Rescoring
+from zwitscher_fusion.storekeeper import Storekeeper, UnwritableError
 
 log = logging.getLogger(__name__)
 
 # A window is reported only after its end, so absence is known this much later.
 REPORTING_DELAY = timedelta(seconds=CHUNK_SECONDS + 1)
-# Clips and photos stop here, so that the database and the system keep room to work.
-RESERVE_BYTES = 250_000_000
 CHANGES_AT_ONCE = 200
 CHORES_SECONDS = 60.0
 
@@ -53,61 +51,74 @@ class Fusion(Service):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        engine = open_database(settings.database, writer=True)
+        self._keeper = keeper = Storekeeper(settings)
+        engine, self._files = keeper.engine, keeper.files
         self._ledger = Ledger(engine)
         self._history = History(engine, lambda: self._names())
+        self._local: LocalSpecies | None = None
         self.settings_changed()
         self._announced = self._history.latest_sequence()
         self._logged: set[str] = set()
+        self._no_news: set[int] = set()
         self._asker = Asker(self.bus, Rescored)
         self._rescoring = Rescoring(self, self._ledger, self._asker, self._on_rescored)
-        self.bus.subscribe(SpeciesEvent, self._on_event)
-        self.bus.subscribe(Clip, self._on_exhibit)
-        self.bus.subscribe(Photo, self._on_exhibit)
-        self.bus.subscribe(Gap, self._on_gap)
-        self.bus.subscribe(Effort, self._on_effort)
-        self.bus.subscribe(LocalSpecies, self._on_local_species)
+        self.bus.subscribe(SpeciesEvent, keeper.quietly(self._on_event))
+        self.bus.subscribe(Clip, keeper.quietly(self._on_exhibit))
+        self.bus.subscribe(Photo, keeper.quietly(self._on_exhibit))
+        self.bus.subscribe(Gap, keeper.quietly(self._on_gap))
+        self.bus.subscribe(Effort, keeper.quietly(self._on_effort))
+        self.bus.subscribe(LocalSpecies, keeper.quietly(self._on_local_species))
         self._answerer = Answerer(self.bus)
-        self._answerer.serve(Review, self._on_review)
-        book = DiscoveryBook(engine, settings.data, lambda: self._free_bytes() > RESERVE_BYTES)
-        book.serve(self._answerer)
-        self._answerer.serve(Edit, self._on_edit)
-        self._answerer.serve(Deletion, self._on_deletion)
+        self._answerer.serve(Review, keeper.answering(self._on_review))
+        DiscoveryBook(engine, self._files).serve(self._answerer, keeper.answering)
+        self._answerer.serve(Edit, keeper.answering(self._on_edit))
+        self._answerer.serve(Deletion, keeper.answering(self._on_deletion))
         self._chores_at = 0.0
 
     def connected(self) -> None:
-        self._tell_what_is_verified()
+        with suppress(UnwritableError):
+            self._keeper.attempt(self._tell_what_is_verified)
 
     def settings_changed(self) -> None:
-        self._ledger.register(self.settings)
         self._names = CommonNames(self.settings)
+        self._registered = False
+        with suppress(UnwritableError):
+            self._keeper.attempt(self._catch_up)
 
     def tick(self) -> None:
+        if self._keeper.suspects_damage:
+            log.warning("The database seems damaged. Starting again, to mend it.")
+            self.stop()
+            return
+        self._asker.expire()
+        with suppress(UnwritableError):
+            self._keeper.look_at_disk()
+            self._keeper.backups.proceed()
+            self._keeper.attempt(self._keep_house)
+
+    def close(self) -> None:
+        self._answerer.close()
+        self._keeper.backups.close()
+
+    def problems(self) -> list[Problem]:
+        return self._keeper.problems()
+
+    def details(self) -> dict[str, object]:
+        details: dict[str, object] = {"free_megabytes": room_at(self.settings.data).free // 10**6}
+        with suppress(UnwritableError):
+            details["clips_to_rescore"] = self._keeper.attempt(self._ledger.clips_to_rescore)
+        return details
+
+    def _keep_house(self) -> None:
+        self._catch_up()
+        self._no_news |= self._keeper.housekeeping.step(self.settings)
         self._ledger.close_visits(known_until=now() - REPORTING_DELAY)
         self._announce()
-        self._asker.expire()
         self._rescoring.proceed()
         if time.monotonic() >= self._chores_at:
             self._chores_at = time.monotonic() + CHORES_SECONDS
             self._tell_what_is_verified()
-            self._remove(*self._ledger.drop_surplus(now()))
-
-    def close(self) -> None:
-        self._answerer.close()
-
-    def problems(self) -> list[Problem]:
-        if self._free_bytes() > RESERVE_BYTES:
-            return []
-        what = "The disk is nearly full. Observations are stored without clips and photos."
-        folder = str(self.settings.data)
-        fix = f"Make room on the disk that holds {folder}."
-        return [Problem(code="disk_full", values={"folder": folder}, what=what, fix=fix)]
-
-    def details(self) -> dict[str, object]:
-        return {
-            "free_megabytes": self._free_bytes() // 1_000_000,
-            "clips_to_rescore": self._ledger.clips_to_rescore(),
-        }
+            self._files.remove(*self._ledger.drop_surplus(now()))
 
     def _on_event(self, event: SpeciesEvent) -> None:
         self.counters["events" if self._record(event) else "redelivered"] += 1
@@ -116,15 +127,12 @@ class Fusion(Service):
 
     def _on_exhibit(self, exhibit: Exhibit) -> None:
         self._record(exhibit.event)  # it may have overtaken its event
-        path = None
-        if exhibit.media and self._free_bytes() <= RESERVE_BYTES:
-            exhibit = exhibit.model_copy(update={"withheld": "disk_full"})
-        elif exhibit.media:
-            # The file first: a row must never name a file that is not there.
-            path = f"media/{exhibit.time:%Y/%m/%d}/{exhibit.id}{exhibit.suffix}"
-            write_whole(self.settings.data / path, exhibit.media)
-        if outdone := self._ledger.record_media(exhibit, path):
-            self._remove(outdone)
+        path = f"media/{exhibit.time:%Y/%m/%d}/{exhibit.id}{exhibit.suffix}"
+        with self._files.adding(path, exhibit.media) as stored:
+            if exhibit.media and not stored:
+                exhibit = exhibit.model_copy(update={"withheld": "disk_full"})
+            if outdone := self._ledger.record_media(exhibit, stored):
+                self._files.remove(outdone)
         self._acknowledge(exhibit)
 
     def _on_gap(self, gap: Gap) -> None:
@@ -136,11 +144,22 @@ class Fusion(Service):
         self._acknowledge(effort)
 
     def _on_local_species(self, local: LocalSpecies) -> None:
-        self._ledger.use_range(local.station, local.table)
+        self._local = local
+        self._catch_up()
         self._announce()
 
+    def _catch_up(self) -> None:
+        """With what nobody will send again, if the disk did not take it."""
+        if not self._registered:
+            self._ledger.register(self.settings)
+            self._registered = True
+        if self._local:
+            self._ledger.use_range(self._local.station, self._local.table)
+            self._local = None
+
     def _on_rescored(self, event_id: str, answer: Rescored | None) -> None:
-        self._ledger.record_rescoring(event_id, answer, known_until=now() - REPORTING_DELAY)
+        until = now() - REPORTING_DELAY
+        self._keeper.attempt(lambda: self._ledger.record_rescoring(event_id, answer, until))
         self._announce()
 
     def _on_review(self, review: Review) -> Edited:
@@ -158,14 +177,10 @@ class Fusion(Service):
 
     def _on_deletion(self, deletion: Deletion) -> Edited:
         """Runs on the answering thread."""
-        self._remove(*self._ledger.record_deletion(deletion))
+        self._files.remove(*self._ledger.record_deletion(deletion))
         self.bus.call_soon(self._announce)
         self.bus.call_soon(self._tell_what_is_verified)
         return Edited(**deletion.return_address(), observation_id=deletion.observation_id)
-
-    def _remove(self, *paths: str) -> None:
-        for path in paths:
-            (self.settings.data / path).unlink(missing_ok=True)
 
     def _tell_what_is_verified(self) -> None:
         self.bus.send(self._ledger.verified(self.settings.station, now()))
@@ -186,11 +201,13 @@ class Fusion(Service):
         ):
             self.bus.send(ObservationsChanged(station=self.settings.station, source=self.name))
             for observation in changes:
-                if observation.was_confirmed:
+                # That an old visit has lost its clip must not look like a bird to an automation.
+                if observation.was_confirmed and observation.sequence not in self._no_news:
                     topic = topics.observation(observation.station)
                     self.bus.publish(topic, observation.model_dump_json().encode())
                     self._log_once(observation)
             self._announced = changes[-1].sequence
+            self._no_news = {each for each in self._no_news if each > self._announced}
 
     def _log_once(self, observation: Observation) -> None:
         if observation.closed:
@@ -198,6 +215,3 @@ class Fusion(Service):
         elif observation.status == "confirmed" and observation.id not in self._logged:
             self._logged.add(observation.id)
             log.info("%s, %d%%", observation.common_name, 100 * observation.confidence)
-
-    def _free_bytes(self) -> int:
-        return shutil.disk_usage(self.settings.data).free
