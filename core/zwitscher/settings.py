@@ -42,6 +42,7 @@ Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Port = Annotated[int, Field(ge=1, le=65535)]
+Days = Annotated[int, Field(ge=1, le=3650)]
 BrokerUrl = Annotated[AnyUrl, UrlConstraints(allowed_schemes=["mqtt", "mqtts"], host_required=True)]
 
 
@@ -119,6 +120,7 @@ class Settings(Coordinates):
     rest_at_night: bool = True
     species: Annotated[dict[SpeciesName, SpeciesRule], AfterValidator(without_chains)] = {}
     keep_audio: bool = True
+    keep_days: Days | None = None
     learn: bool = True
 
     host: str = "127.0.0.1"

@@ -119,7 +119,9 @@ class SpeciesEvent(Result):
         return self
 
 
-Withheld = Literal["speech", "person", "unchecked", "disk_full", "switched_off"]
+Withheld = Literal[
+    "speech", "person", "unchecked", "disk_full", "switched_off", "made_room", "expired", "lost"
+]
 
 
 class Exhibit(Result):

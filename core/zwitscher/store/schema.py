@@ -181,8 +181,12 @@ media = Table(
     *_span(),
     Column("path", Text),  # relative to the data folder; two models' events may share one
     Column("withheld", Text),
+    Index("media_by_path", "path", sqlite_where=sa.text("path IS NOT NULL")),
     sqlite_with_rowid=False,
 )
+
+# Files that no row may name, until fusion has looked. Triggers add those whose rows go.
+litter = Table("litter", metadata, Column("path", Text, primary_key=True), sqlite_with_rowid=False)
 
 # Of each event whose clip or photo is stored, in the order in which they came.
 embeddings = Table(

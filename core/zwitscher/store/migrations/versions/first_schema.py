@@ -219,6 +219,20 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     _create_rollups()
+    _create_litter()
+
+
+def _create_litter() -> None:
+    op.create_index("media_by_path", "media", ["path"], sqlite_where=sa.text("path IS NOT NULL"))
+    op.create_table("litter", Column("path", Text, primary_key=True), sqlite_with_rowid=False)
+    for table in ("media", "discoveries"):
+        for name, change in (("delete", "DELETE"), ("update", "UPDATE OF path")):
+            op.execute(
+                f"CREATE TRIGGER litter_after_{table}_{name} AFTER {change} ON {table} "
+                "WHEN OLD.path IS NOT NULL "
+                "AND NOT EXISTS (SELECT 1 FROM litter WHERE path = OLD.path) "
+                "BEGIN INSERT INTO litter VALUES (OLD.path); END"
+            )
 
 
 def _create_rollups() -> None:
