@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from zwitscher import MOST_PIXELS, __version__
 from zwitscher.errors import ZwitscherError
-from zwitscher_cli import train
+from zwitscher_cli import backup, train
 from zwitscher_cli.evaluate.command import evaluate
 from zwitscher_cli.options import (
     ANNOTATIONS,
@@ -164,6 +164,8 @@ def learn(
 
 
 app.command()(evaluate)
+app.command()(backup.backup)
+app.command()(backup.restore)
 
 
 @app.command()

@@ -22,12 +22,14 @@ from zwitscher.pictures import to_jpeg
 from zwitscher.requests import UnavailableError
 from zwitscher.rules import SpeciesRule
 from zwitscher.settings import Location
+from zwitscher.storage.room import Room
 from zwitscher.store.database import open_database
 from zwitscher.store.discoveries import Discoveries
 from zwitscher.whereabouts import rules_at, whereabouts
 from zwitscher_api import unpacking, uploads
 from zwitscher_fusion.discoveries import DiscoveryBook
 from zwitscher_fusion.findings import findings
+from zwitscher_fusion.media_files import MediaFiles
 from zwitscher_vision.candidates import Site
 from zwitscher_vision.uploaded_photo import checked_crop, sightings_in
 from zwitscher_vision.uploads import UploadedPhotos
@@ -68,7 +70,8 @@ def test_a_crop_that_did_not_pass_is_not_handed_out(person, withheld):
     assert checked_crop(great_tit(), Region(), None, ByColour(person=person)) == (b"", withheld)
 
 
-def test_on_a_full_disk_a_discovery_is_kept_without_its_clip(settings):
+def test_on_a_full_disk_a_discovery_is_kept_without_its_clip(settings, monkeypatch):
+    monkeypatch.setattr(Room, "fits", lambda *_: False)
     engine = open_database(settings.database, writer=True)
     blank = dict.fromkeys(("confidence", "place", "location", "note"))
     command = KeepDiscovery(
@@ -80,7 +83,7 @@ def test_on_a_full_disk_a_discovery_is_kept_without_its_clip(settings):
         withheld=None,
         media=b"OggS",
     )
-    DiscoveryBook(engine, settings.data, has_room=lambda: False).keep(command)
+    DiscoveryBook(engine, MediaFiles(engine, settings.database)).keep(command)
     (kept,) = Discoveries(engine, dict).find(None, 9)
     assert (kept.media_url, kept.media_withheld) == (None, "disk_full")
 

@@ -8,6 +8,7 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.memory import share_one_heap
 from zwitscher.service import Service
 from zwitscher.settings import Settings
+from zwitscher.storage.occupancy import sharing
 
 # In the order of the flow. They stop in this order, so each can finish what the last one sent.
 SERVICES = {
@@ -26,8 +27,13 @@ def run_service(name: str, settings: Settings, heartbeat: Path | None = None) ->
         raise ZwitscherError(f"There is no service {name!r}, only: {', '.join(SERVICES)}.")
     log_as(name)
     share_one_heap()
-    service: Service = resolve_name(SERVICES[name])(settings)
-    service.run(heartbeat)
+    with sharing(settings.data):
+        if name == "api":
+            from zwitscher_cli.station.waiting import wait_for_database
+
+            wait_for_database(settings)
+        service: Service = resolve_name(SERVICES[name])(settings)
+        service.run(heartbeat)
 
 
 def log_as(name: str) -> None:

@@ -13,11 +13,14 @@ from zwitscher.credentials import load_credentials
 from zwitscher.errors import ZwitscherError
 from zwitscher.network import is_loopback, listen
 from zwitscher.settings import Settings
-from zwitscher.store.database import open_database
+from zwitscher.storage.mending import open_mended
+from zwitscher.storage.occupancy import sharing
+from zwitscher.storage.room import make_room_to_start
 from zwitscher_capture_audio.sources import parse_sources
 from zwitscher_capture_video.sources import parse_cameras
 from zwitscher_cli.station.services import SERVICES, log_as, run_service
 from zwitscher_cli.station.supervisor import Child, Supervisor
+from zwitscher_cli.station.waiting import wait_for
 from zwitscher_cli.station.welcome import welcome
 
 # Two services or more use each of these. Imported before the fork, they are in memory only once.
@@ -41,7 +44,8 @@ def run_station(settings: Settings, *, demo: bool = False) -> None:
     parse_sources(settings.audio)  # a bad one is named before anything starts
     parse_cameras(settings.video)
     _refuse_clear_text_broker(settings)
-    with _data_folder_to_ourselves(settings):
+    wait_for(partial(make_room_to_start, settings.data), settings)
+    with sharing(settings.data), _data_folder_to_ourselves(settings):
         # Opened here, so that services can connect before the broker is up, and while it restarts.
         mqtt = None if settings.broker else listen(settings.host, settings.mqtt_port, "--mqtt-port")
         listen(settings.host, settings.port, "--port").close()
@@ -98,4 +102,4 @@ def _run_broker(listener: socket.socket, settings: Settings) -> None:
 
 def _prepare_database(settings: Settings) -> None:
     """In a process that ends, so that no service keeps Alembic in memory."""
-    open_database(settings.database, writer=True)
+    open_mended(settings)
