@@ -12,9 +12,11 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from sqlalchemy.exc import DBAPIError
 
 from zwitscher import __version__
 from zwitscher_api import (
+    backup_routes,
     camera_routes,
     count_routes,
     discovery_routes,
@@ -79,7 +81,10 @@ def create_app(context: Context) -> FastAPI:
         docs_url=None,  # FastAPI's own would load its scripts from the internet
         redoc_url=None,
         lifespan=lifespan,
-        exception_handlers={RequestValidationError: _invalid_request},
+        exception_handlers={
+            RequestValidationError: _invalid_request,
+            DBAPIError: backup_routes.unreadable_database,
+        },
     )
     app.state.context = context
     # The guard does the checking. This puts the password into the OpenAPI description.
@@ -97,6 +102,7 @@ def create_app(context: Context) -> FastAPI:
         name_routes,
         identify_routes,
         discovery_routes,
+        backup_routes,
     ):
         app.include_router(routes.router, prefix="/api/v1", dependencies=documented)
     app.include_router(observation_routes.sockets, prefix="/api/v1")

@@ -3,7 +3,10 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from itertools import takewhile
+
+from sqlalchemy.exc import DBAPIError
 
 from zwitscher.store.history import History
 
@@ -39,7 +42,8 @@ class Feed:
                 await self._poked.wait()
                 timer.cancel()
                 self._poked.clear()
-                await self._take_in()
+                with suppress(DBAPIError):  # it is being mended, and the feed must outlast that
+                    await self._take_in()
         finally:
             self._loop = None
 

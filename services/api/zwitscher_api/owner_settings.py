@@ -11,6 +11,7 @@ from zwitscher.models.catalogue import ENGLISH, find_birdnet
 from zwitscher.rules import SpeciesName, SpeciesRule, without_chains
 from zwitscher.settings import (
     VARIABLE_PREFIX,
+    Days,
     Latitude,
     Longitude,
     Name,
@@ -55,6 +56,7 @@ class SettingsChange(BaseModel):
     rest_at_night: StrictBool = True
     species: Annotated[dict[SpeciesName, SpeciesRule], AfterValidator(without_chains)] = {}
     keep_audio: StrictBool = True
+    keep_days: Annotated[Days, Field(strict=True)] | None = None
     learn: StrictBool = True
 
 

@@ -51,6 +51,7 @@ class ShownSettings(BaseModel):
     rest_at_night: bool
     species: dict[str, SpeciesRule]
     keep_audio: bool
+    keep_days: int | None
     learn: bool
     fixed: list[str] = Field(description="Those that an option or a variable sets.")
     languages: list[str] = Field(description="What `language` may be.")

@@ -57,6 +57,16 @@ export function problemInWords({ code, values, what, fix }) {
     learning_failed: [t("Learning from your reviews failed."), t("The command zwitscher learn shows the cause.")],
     head_unusable: [t("What the station has learnt cannot be read."), t("The command zwitscher learn makes it anew.")],
     results_waiting: [t("Results are waiting to be stored."), t("See that the service fusion is running.")],
+    disk_short: [t("The disk is so short of room that clips last only a day."), t("Make room on the disk that holds {folder}.", values)],
+    disk_unwritable: values.state === "full"
+      ? [t("Nothing can be stored, as the disk is full."), t("Make room on the disk that holds {folder}.", values)]
+      : [t("Nothing can be stored, as the disk cannot be written."), t("Restart the machine. If that does not help, replace the card.")],
+    media_unwritable: [t("Clips and photos cannot be stored: {cause}", values), t("Check the disk, and who may write to {folder}.", values)],
+    backup_failed: [t("The automatic backup failed: {cause}", values), t("It is tried again every hour.")],
+    database_mended: [
+      `${t("The database was damaged, and some records may be lost.")} ${values.backup ? t("The backup of {backup} was restored.", values) : t("There was no backup.")} ${t("Observations saved from the damaged file: {salvaged}.", values)}`,
+      t("That file is kept in {folder}. If this happens again, replace the card or the power supply.", values),
+    ],
     disk_full: [t("The disk is nearly full, so clips and photos are not stored."), t("Make room on the disk that holds {folder}.", values)],
   }[code];
   return (!inEnglish() && translated) || [what, fix];

@@ -39,6 +39,9 @@ export const withheldInWords = (reason) => ({
   person: t("No photo, as a person was in the picture."),
   unchecked: t("Not stored, as it could not be checked for people."),
   disk_full: t("Not stored, as the disk is full."),
+  made_room: t("Deleted to make room on the disk."),
+  expired: t("Deleted, as it was older than the age you set."),
+  lost: t("The file was missing when the records were restored."),
   switched_off: t("No clip, as this station keeps none."),
 })[reason];
 

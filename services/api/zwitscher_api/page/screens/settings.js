@@ -8,6 +8,7 @@ import { Place } from "../settings/place.js";
 import { Rules } from "../settings/rules.js";
 import { Fixed, useSaving } from "../settings/saving.js";
 import { Cameras, Microphones } from "../settings/sources.js";
+import { Backup, Retention } from "../settings/storage.js";
 
 function Habits({ settings }) {
   const save = useSaving(settings, ({ name, checked }) => ({ [name]: checked }));
@@ -36,7 +37,7 @@ export default function Settings() {
   const sections = (...all) => html`<div class="stack">${all.map((Section) => html`<${Section} settings=${settings} />`)}</div>`;
   return html`
     <${StationHeading} current="settings" />
-    <${Awaited} of=${settings}>${() => html`<div class="columns even">${sections(Place, Rules, Habits)}${sections(Microphones, Cameras)}</div>`}<//>
+    <${Awaited} of=${settings}>${() => html`<div class="columns even">${sections(Place, Rules, Habits)}${sections(Microphones, Cameras, Retention, Backup)}</div>`}<//>
     <p><button onClick=${signOut.run}>${t("Sign out")}</button></p>
     <${Fault} of=${signOut} />`;
 }
