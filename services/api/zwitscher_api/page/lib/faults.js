@@ -64,7 +64,7 @@ export function problemInWords({ code, values, what, fix }) {
     media_unwritable: [t("Clips and photos cannot be stored: {cause}", values), t("Check the disk, and who may write to {folder}.", values)],
     backup_failed: [t("The automatic backup failed: {cause}", values), t("It is tried again every hour.")],
     database_mended: [
-      `${t("The database was damaged, and some records may be lost.")} ${values.backup ? t("The backup of {backup} was restored.", values) : t("There was no backup.")} ${t("Observations saved from the damaged file: {salvaged}.", values)}`,
+      `${t("The database was damaged, and some records may be lost.")} ${values.backup ? t("The backup of {backup} was restored.", values) : t("There was no backup.")} ${t("Observations added from the damaged file: {salvaged}.", values)}`,
       t("That file is kept in {folder}. If this happens again, replace the card or the power supply.", values),
     ],
     disk_full: [t("The disk is nearly full, so clips and photos are not stored."), t("Make room on the disk that holds {folder}.", values)],
