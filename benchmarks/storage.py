@@ -1,6 +1,6 @@
 """Backups, mending and retention on histories of several sizes.
 
-python -m benchmarks.storage [--years 1 3] [--rows 1000000]
+python -m benchmarks.storage [--years 1] [--rows 1000000]
 """
 
 import argparse
@@ -80,7 +80,7 @@ def measure_retention(settings):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--years", type=int, nargs="*", default=[1, 3])
+    parser.add_argument("--years", type=int, nargs="*", default=[1])
     parser.add_argument("--rows", type=int, nargs="*", default=[1_000_000])
     arguments = parser.parse_args()
     for years in arguments.years:

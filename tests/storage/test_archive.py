@@ -44,6 +44,7 @@ def put(folder, *names):
 def test_a_whole_station_moves_in_one_file(lived_in, elsewhere, tmp_path):
     long = f"repertoire/{'Zaunkönig ' * 15}.json"
     put(lived_in.data, "zwitscher.toml", "tokens.json", "learning/heard/1.npz", long)
+    put(lived_in.data, "media/Thumbs.db")
     load_credentials(lived_in)
     travelling = {name: each for name, each in files(lived_in.data).items() if "lock" not in name}
     put(lived_in.data, "cache/a", "spool/vision/b.photo", "backups/c", "learning/.d.draft")

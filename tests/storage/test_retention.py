@@ -142,3 +142,10 @@ def test_only_what_the_station_left_is_swept(books, settings):
     os.utime(drafts[1], (0, 0))
     keep_house(books, settings)
     assert {path for path in settings.data.glob("*/**/*") if path.is_file()} == set(staying)
+
+
+def test_a_clip_that_cannot_be_written_is_left_out_and_the_cause_kept(books, settings):
+    (settings.data / "media").touch()
+    with books.files.adding("media/2027/a.opus", b"OggS") as path:
+        assert (path, books.files.failure) == (None, "Not a directory")
+    assert not books.files.sweep()

@@ -108,16 +108,16 @@ def test_a_disk_fills_up_and_is_freed(settings):
 
                 disk.free()
                 assert stored(waiting) == "with its clip"
-                eventually(lambda: not problems(station))
                 eventually((disk.path / ".reserve").exists)
 
                 fusion, limit = station.service("fusion"), resource.RLIMIT_FSIZE
                 fusion.rlimit(limit, (100_000, resource.RLIM_INFINITY))  # now its writes fail
                 waiting = bird("Grus grus")
-                eventually(lambda: offer(waiting) or "disk_unwritable" in problems(station))
+                eventually(lambda: offer(waiting) or "is failing" in str(problems(station)))
                 assert not offer(waiting)
                 fusion.rlimit(limit, (resource.RLIM_INFINITY,) * 2)
                 assert stored(waiting) == "with its clip"
+                eventually(lambda: not problems(station))
     said = [line for line in station.log.splitlines() if " fusion " in line]
     assert len(said) < 15
     assert not [line for line in said if "Unexpected error" in line]

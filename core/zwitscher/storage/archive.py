@@ -19,10 +19,10 @@ from pydantic import BaseModel
 
 from zwitscher import __version__
 from zwitscher.errors import ZwitscherError
-from zwitscher.files import DRAFT
+from zwitscher.files import DRAFT, size_of
 from zwitscher.settings import Settings
 from zwitscher.storage import records
-from zwitscher.storage.reading import snapshot
+from zwitscher.storage.reading import DamagedError, snapshot
 from zwitscher.store.database import revision_of
 from zwitscher.times import Instant, now
 
@@ -30,22 +30,13 @@ LABEL, RECORDS, FILES, CHECKSUM = "zwitscher.json", "records/", "files/", "sha25
 BLOCK_BYTES = 256 * 1024
 PART_BYTES = 2_000_000
 # These belong to this folder on this machine. They neither travel nor make way for a restore.
-STAYING = (
-    "cache",
-    "damaged",
-    "before-restore-*",
-    "zwitscher-*.tar",
-    "lost+found",
-    ".*.lock",
-    ".reserve",
-    ".restoring",
-    ".restored",
-    ".replaced",
-)
+STAYING = """cache .cache damaged before-restore-* zwitscher-*.tar lost+found .*.lock .reserve
+    .restoring .restored .replaced""".split()
 # These are made anew. Under compose, temporary files lie here too.
-PASSING = ("zwitscher.db*", "backups", "spool", "tmp*", ".suspect", ".mending", ".mended")
-PASSING_ANYWHERE = (f".*{DRAFT}", "*.lock", "*-wal", "*-shm", "*-journal")
+PASSING = "zwitscher.db* backups spool tmp* .suspect .mending .mended".split()
+PASSING_ANYWHERE = f".*{DRAFT} *.lock *-wal *-shm *-journal".split()
 DATABASES = (".db", ".sqlite", ".sqlite3")
+LARGEST_DATABASE_BYTES = 50_000_000
 
 Member = tuple[str, int, IO[bytes]]
 
@@ -120,13 +111,20 @@ def _members(settings: Settings) -> Iterator[Member]:
             yield _held(f"{RECORDS}{number:06}.jsonl.gz", gzip.compress(part, 4))
     for path in files_of(settings):
         name = f"{FILES}{path.relative_to(settings.data)}"
-        if path.suffix in DATABASES and path.stat().st_size:
-            with snapshot(path) as db:
-                db.execute("SELECT count(*) FROM sqlite_master")
-                yield _held(name, db.serialize())
+        if copy := _consistent_copy(path):
+            yield _held(name, copy)
             continue
         with suppress(FileNotFoundError), path.open("rb") as file:  # it may be deleted meanwhile
             yield name, os.fstat(file.fileno()).st_size, file
+
+
+def _consistent_copy(path: Path) -> bytes | None:
+    """Of a service's own small database, which may be written meanwhile."""
+    if path.suffix in DATABASES and 0 < size_of(path) < LARGEST_DATABASE_BYTES:
+        with suppress(DamagedError), snapshot(path) as db:
+            db.execute("SELECT count(*) FROM sqlite_master")
+            return db.serialize()
+    return None
 
 
 def _parts(lines: Iterable[bytes]) -> Iterator[bytes]:

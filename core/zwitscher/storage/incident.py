@@ -34,7 +34,7 @@ class Incident(BaseModel):
             code="database_mended",
             values={"backup": backup, "salvaged": saved, "folder": folder, "cause": self.cause},
             what=f"The database was damaged, and some records may be lost. {source}. "
-            f"Observations saved from the damaged file: {saved}.",
+            f"Observations added from the damaged file: {saved}.",
             fix=f"That file is kept in {folder}. "
             "If this happens again, replace the card or the power supply.",
         )

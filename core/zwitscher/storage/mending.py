@@ -63,9 +63,11 @@ def _examine(path: Path) -> None:
         make_room_to_start(path.parent)
     suspected = path.with_name(SUSPICION).exists()
     if (revision := revision_of(path)) is None:
+        if suspected:
+            raise DamagedError(path, "the file is empty or gone")
         return
     refuse_newer(revision, path)
-    if suspected or revision != REVISION or size_of(path) < CHECKED_AT_START_BYTES:
+    if suspected or size_of(path) < CHECKED_AT_START_BYTES:
         check(path, thorough=suspected)
 
 
@@ -84,7 +86,12 @@ def _mend(settings: Settings, cause: str) -> None:
         rebuilding = Rebuilding(draft := workshop / path.name)
         for backup in chain:
             rebuilding.load(backup.heading.revision, backup.content(), backup.heading.after)
-        _salvage_into(rebuilding, path, latest)
+        try:
+            _salvage_into(rebuilding, path, latest)
+        except ZwitscherError as error:
+            if isinstance(error, DiskError) and error.state == FULL:
+                raise
+            log.warning("No more can be read of the damaged file.")
         salvaged = _newer_than(draft, latest.sequence if latest else 0)
         rebuilding.finish(settings.data, settings.station, leap=True)
         number = len(list(settings.data.glob(f"{incident.FOLDER}/*/"))) + 1
@@ -103,7 +110,7 @@ def _mend(settings: Settings, cause: str) -> None:
 def _salvage_into(rebuilding: Rebuilding, path: Path, backup: Heading | None) -> None:
     if not size_of(path):
         return
-    with suppress(DamagedError), snapshot(path) as db:
+    with snapshot(path) as db:
         db.execute("PRAGMA writable_schema = ON")  # also reads a file that was cut short
         revision = REVISION
         with suppress(sqlite3.DatabaseError, ZwitscherError):

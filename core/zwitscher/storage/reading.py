@@ -44,8 +44,10 @@ def snapshot(path: Path) -> Iterator[sqlite3.Connection]:
             db.text_factory = lambda text: text.decode(errors="replace")
             db.execute("BEGIN")
             yield db
+    except UnicodeDecodeError:  # SQLite's complaint quotes the garbled schema
+        raise DamagedError(path, "its schema is garbled") from None
     except sqlite3.DatabaseError as error:
-        if is_damage(error):
+        if is_damage(error) or str(error) == "unsupported file format":
             raise DamagedError(path, error) from None
         if state := disk_state(error, path.parent):
             raise DiskError(path.parent, state) from None
@@ -63,7 +65,12 @@ def check(path: Path, *, thorough: bool = False) -> None:
 
 
 def revision_in(db: sqlite3.Connection) -> str:
-    return str(db.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0])
+    (revision,) = db.execute("SELECT max(version_num) FROM alembic_version").fetchone()
+    if not (isinstance(revision, str) and revision.isprintable() and revision.isascii()):
+        garbled = sqlite3.DatabaseError("its revision is garbled")
+        garbled.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise garbled
+    return revision
 
 
 def sequence_in(db: sqlite3.Connection) -> int:

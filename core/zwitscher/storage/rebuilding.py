@@ -93,7 +93,7 @@ class Rebuilding:
             if leap:
                 _leap(db, station)
             missing = _forget_missing_files(db, media_in)
-            db.execute("DELETE FROM litter")
+            db.executescript("DELETE FROM litter; PRAGMA journal_mode = WAL")
         force_to_disk(self._path)
         return missing
 
@@ -108,9 +108,10 @@ class Rebuilding:
                 "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
                 "PRAGMA recursive_triggers = ON; PRAGMA cache_size = -24000"
             )
-            yield db
-            db.commit()
-            db.execute("PRAGMA journal_mode = WAL")
+            try:
+                yield db
+            finally:
+                db.commit()  # without a journal, nothing can be taken back
 
 
 def _clear(db: sqlite3.Connection, table: Table, after: int | None) -> None:

@@ -45,7 +45,13 @@ def restore(path: Path, settings: Settings) -> Restored:
                 _exchange(settings, path)
             try:
                 missing = _unpack(archive, inventory, settings)
-            except (ValueError, sqlite3.Error, FileExistsError, NotADirectoryError) as error:
+            except (
+                ValueError,
+                OverflowError,
+                sqlite3.Error,
+                FileExistsError,
+                NotADirectoryError,
+            ) as error:
                 raise ZwitscherError(f"{path} cannot be restored: {error}.") from None
             finally:
                 shutil.rmtree(workshop, ignore_errors=True)

@@ -13,8 +13,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from pydantic import ValidationError
-
 from zwitscher.errors import ZwitscherError
 from zwitscher.storage import records
 from zwitscher.storage.archive import (
@@ -31,6 +29,15 @@ from zwitscher.storage.archive import (
 )
 from zwitscher.store.database import refuse_newer
 
+_SIGNS_OF_DAMAGE = (
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    TypeError,
+    RecursionError,
+)
 LABEL_BYTES = 10_000
 DISK_BLOCK_BYTES = 4096
 
@@ -89,7 +96,7 @@ class Archive:
             if member.name != LABEL or content is None:
                 raise ValueError
             label = Label.model_validate_json(content.read(LABEL_BYTES))
-        except (tarfile.TarError, ValueError, ValidationError, StopIteration):
+        except (tarfile.TarError, ValueError, StopIteration):
             raise ZwitscherError(
                 f"{self._path} is not a station's backup. `zwitscher backup` makes one."
             ) from None
@@ -127,7 +134,7 @@ class Archive:
     def _blamed(self) -> Iterator[None]:
         try:
             yield
-        except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
+        except _SIGNS_OF_DAMAGE as error:
             raise ZwitscherError(f"{self._path} is damaged: {error}.") from None
 
 

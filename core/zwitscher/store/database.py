@@ -1,6 +1,7 @@
 """Opening the database: WAL, real transactions, and the schema of this release."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,17 +55,18 @@ def revision_of(path: Path) -> str | None:
     try:
         with snapshot(path) as db:
             tables = {name for (name,) in db.execute("SELECT name FROM sqlite_master")}
-            if "alembic_version" in tables:
-                return revision_in(db)
+            revision = revision_in(db) if "alembic_version" in tables else None
+        if tables and revision != REVISION:
+            check(path)  # damage may look like another release, or another program
     except DamagedError as damage:
         if any(path.with_name(sign).exists() for sign in SIGNS_OF_A_STATION):
             raise
         raise ZwitscherError(
             f"Cannot open {path}: {damage.cause}. It was left untouched."
         ) from None
-    if tables:
+    if tables and not revision:
         raise ZwitscherError(f"{path} is not a Zwitscher database. It was left untouched.")
-    return None
+    return revision
 
 
 def refuse_newer(revision: str, path: Path) -> None:
@@ -82,8 +84,9 @@ def refuse_newer(revision: str, path: Path) -> None:
 def upgrade(path: Path, revision: str) -> None:
     from alembic import command
 
-    if not path.exists():
-        path.touch(0o600)
+    if not size_of(path):
+        with closing(sqlite3.connect(path)) as db:  # a reader could not undo a journal's remains
+            db.executescript("PRAGMA journal_mode = OFF; PRAGMA journal_mode = WAL")
     config, engine = _alembic(), _engine(path, writer=True)
     try:
         with engine.begin() as connection:

@@ -1,5 +1,6 @@
 """When to delete old clips and photos, and when to sweep. Each tick does a bounded piece of it."""
 
+import os
 import time
 from datetime import datetime, timedelta
 
@@ -39,11 +40,14 @@ class Housekeeping:
         if time.monotonic() >= self._round_at or settings.keep_days != self._kept_days:
             self._begin_round(settings)
         changes: set[int] = set()
-        for each in self._passes_due(settings):
-            changes.update(self._proceed(each, now() - ALWAYS_KEPT))
+        due = [(each, now() - ALWAYS_KEPT) for each in self._passes_due(settings)]
         if self._kept_from and not self._for_age.finished:
-            changes.update(self._proceed(self._for_age, self._kept_from))
+            due.append((self._for_age, self._kept_from))
+        if os.access(settings.data / "media", os.W_OK):  # or rows would change and files stay
+            for walk, before in due:
+                changes.update(self._proceed(walk, before))
         if self._littered:
+            self._littered = False  # after a failure, not before the next round
             self._littered = self._files.sweep()
         fill_reserve(settings.data)
         return changes

@@ -42,7 +42,7 @@ class MediaFiles:
             return
         force_to_disk(log_of(self._database))  # or a power cut might bring their rows back
         for path in paths:
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError, NotADirectoryError):
                 (self._data / path).unlink()
 
     def sweep(self) -> bool:

@@ -111,7 +111,6 @@ class Fusion(Service):
 
     def _keep_house(self) -> None:
         self._catch_up()
-        self._no_news |= self._keeper.housekeeping.step(self.settings)
         self._ledger.close_visits(known_until=now() - REPORTING_DELAY)
         self._announce()
         self._rescoring.proceed()
@@ -119,6 +118,7 @@ class Fusion(Service):
             self._chores_at = time.monotonic() + CHORES_SECONDS
             self._tell_what_is_verified()
             self._files.remove(*self._ledger.drop_surplus(now()))
+        self._no_news |= self._keeper.housekeeping.step(self.settings)
 
     def _on_event(self, event: SpeciesEvent) -> None:
         self.counters["events" if self._record(event) else "redelivered"] += 1

@@ -1,6 +1,7 @@
 """Fusion's care of its disk and database, and what it tells the owner about them."""
 
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -10,6 +11,7 @@ import sqlalchemy as sa
 from zwitscher.messages import Problem
 from zwitscher.requests import UnavailableError
 from zwitscher.settings import Settings
+from zwitscher.spool import RESEND_SECONDS
 from zwitscher.storage.incident import incident_problems
 from zwitscher.storage.mending import open_mended
 from zwitscher.storage.reading import SUSPICION, is_damage
@@ -28,6 +30,9 @@ from zwitscher_fusion.media_files import MediaFiles
 
 log = logging.getLogger(__name__)
 
+# Until senders have had time to try again, so that a half-working disk is reported once.
+CALM_SECONDS = RESEND_SECONDS + 2
+
 Given = TypeVar("Given")
 Made = TypeVar("Made")
 
@@ -44,6 +49,7 @@ class Storekeeper:
         self.backups = BackupRuns(settings.database)
         self._data = settings.data
         self._unwritable: str | None = None
+        self._failed_at = 0.0
         self._had_room = True
 
     @property
@@ -61,7 +67,7 @@ class Storekeeper:
                 if (state := disk_state(error, self._data)) is None:
                     raise
                 if state != FULL or not draw_on_reserve(self._data):
-                    self._unwritable = state
+                    self._unwritable, self._failed_at = state, time.monotonic()
                     raise UnwritableError(f"The station's disk is {state}.") from None
 
     def answering(self, answer: Callable[[Given], Made]) -> Callable[[Given], Made]:
@@ -84,34 +90,36 @@ class Storekeeper:
             raise UnwritableError
         if self._unwritable:
             self.attempt(self._write_something)
-            self._unwritable = None
-            log.info("The database can be written again.")
+            if time.monotonic() > self._failed_at + CALM_SECONDS:
+                self._unwritable = None
+                log.info("The database can be written again.")
         had_room, self._had_room = self._had_room, room_at(self._data).fits()
         if self._had_room and not had_room:
             self.backups.try_again()
 
     def problems(self) -> list[Problem]:
-        return [*self._disk_problems(), *self.backups.problems(), *incident_problems(self._data)]
+        found = self._disk_problem(), *self.backups.problems(), *incident_problems(self._data)
+        return [problem for problem in found if problem]
 
     def _write_something(self) -> None:
         with self.engine.begin() as db:
             db.exec_driver_sql("PRAGMA user_version = 0")
 
-    def _disk_problems(self) -> list[Problem]:
-        values = {"folder": str(self._data)}
-        fix = f"Make room on the disk that holds {self._data}."
+    def _disk_problem(self) -> Problem | None:
+        folder = str(self._data)
+        values, fix = {"folder": folder}, f"Make room on the disk that holds {folder}."
         if state := self._unwritable:
-            code, values["state"], fix = "disk_unwritable", state, REMEDIES[state]
-            what = f"Nothing can be stored, as the disk that holds {self._data} is {state}."
-        elif not all(room_at(self._data / each).fits() for each in (".", "media")):
-            code = "disk_full"
+            what = f"Nothing can be stored, as the disk that holds {folder} is {state}."
+            values["state"], fix = state, REMEDIES[state]
+            return Problem(code="disk_unwritable", values=values, what=what, fix=fix)
+        if not all(room_at(self._data / each).fits() for each in (".", "media")):
             what = "The disk is nearly full. Observations are stored without clips and photos."
-        elif cause := self.files.failure:
-            code, values["cause"] = "media_unwritable", cause
+            return Problem(code="disk_full", values=values, what=what, fix=fix)
+        if cause := self.files.failure:
             what = f"Clips and photos cannot be stored: {cause}."
-            fix = f"Check the disk, and who may write to {self._data}."
-        elif self.housekeeping.out_of_options:
-            code, what = "disk_short", "The disk is so short of room that clips last only a day."
-        else:
-            return []
-        return [Problem(code=code, values=values, what=what, fix=fix)]
+            values["cause"], fix = cause, f"Check the disk, and who may write to {folder}."
+            return Problem(code="media_unwritable", values=values, what=what, fix=fix)
+        if self.housekeeping.out_of_options:
+            what = "The disk is so short of room that clips last only a day."
+            return Problem(code="disk_short", values=values, what=what, fix=fix)
+        return None

@@ -30,7 +30,7 @@ export function Backup() {
       <p>${t("One file holds the whole station: records, clips, photos, settings and passwords. Keep it private, and on another device.")}</p>
       <div class="row">
         <a class="button primary" href="/api/v1/backup" download>${t("Download a backup")}</a>
-        ${disk && disk.media_bytes !== null && html`<p class="quiet">${t("Up to {size}", { size: bytes(disk.media_bytes + disk.database_bytes) })}</p>`}
+        ${disk && disk.media_bytes !== null && html`<p class="quiet">${t("About {size}", { size: bytes(disk.media_bytes + disk.database_bytes) })}</p>`}
       </div>
       <p class="quiet">
         ${t("The command zwitscher restore brings it back.")}${" "}
