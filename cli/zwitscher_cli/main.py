@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from zwitscher import MOST_PIXELS, __version__
 from zwitscher.errors import ZwitscherError
-from zwitscher_cli import tokens, train
+from zwitscher_cli import backup, tokens, train
 from zwitscher_cli.evaluate.command import evaluate
 from zwitscher_cli.export.command import export
 from zwitscher_cli.importing.command import SourceName, StationName, Timezone, Undo, import_history
@@ -186,6 +186,8 @@ def learn(
 app.command()(evaluate)
 app.command()(export)
 app.command("import")(import_history)
+app.command()(backup.backup)
+app.command()(backup.restore)
 
 
 @app.command()

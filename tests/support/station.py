@@ -83,7 +83,7 @@ class Station:
         self.service(name).kill()
 
     def health(self):
-        with suppress(httpx.TransportError):
+        with suppress(httpx.TransportError, httpx.HTTPStatusError):  # 503 until it has a database
             return self.http.get("/api/v1/health").raise_for_status().json()
 
     def stage(self, name):

@@ -9,6 +9,7 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.memory import share_one_heap
 from zwitscher.service import Service
 from zwitscher.settings import Settings
+from zwitscher.storage.occupancy import sharing
 
 WARNINGS_AN_HOUR = 100
 # In the order of the flow. They stop in this order, so each can finish what the last one sent.
@@ -29,9 +30,14 @@ def run_service(name: str, settings: Settings, heartbeat: Path | None = None) ->
         raise ZwitscherError(f"There is no service {name!r}, only: {', '.join(SERVICES)}.")
     log_as(name)
     share_one_heap()
-    # A restart is handed the settings of the station's start.
-    service: Service = resolve_name(SERVICES[name])(settings.reloaded())
-    service.run(heartbeat)
+    settings = settings.reloaded()  # a restart is handed those of the station's start
+    with sharing(settings.data):
+        if name == "api":
+            from zwitscher_cli.station.waiting import wait_for_database
+
+            wait_for_database(settings)
+        service: Service = resolve_name(SERVICES[name])(settings)
+        service.run(heartbeat)
 
 
 class WarningLimit(logging.Filter):

@@ -31,12 +31,17 @@ class Held(NamedTuple):
 class Timekeeper:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._dating: Dating = ledger.dating(read_clock(), uptime())
+        self._dating: Dating | None = None
+        """Unknown until the database can be written."""
         self._settled: tuple[Clock, datetime] | None = None
         self._held: dict[tuple[str, str, str], Held] = {}
 
+    @property
+    def _clock(self) -> Clock:
+        return self._dating.clock if self._dating else read_clock()
+
     def now(self) -> datetime:
-        return self._dating.clock.now()
+        return self._clock.now()
 
     def known_until(self) -> datetime:
         """Up to when all that was there has been reported. A source that lags holds it back."""
@@ -53,7 +58,7 @@ class Timekeeper:
             clock, until = self._settled
             if (settled := result.by(clock)).end <= until:
                 return settled
-        return result.by(self._dating.clock)
+        return result.by(self._clock)
 
     def note(self, progress: Progress) -> None:
         """The first word of an unbroken span is stored at once, which puts its gap on record."""
@@ -76,7 +81,7 @@ class Timekeeper:
             self._store(key)
 
     def problems(self) -> Iterator[Problem]:
-        if read_clock().step_to(self._dating.clock) > WORRYING_ERROR:
+        if read_clock().step_to(self._clock) > WORRYING_ERROR:
             yield Problem(
                 code="clock_behind",
                 what="The clock is behind the latest records, so new ones have estimated times.",
@@ -84,7 +89,7 @@ class Timekeeper:
             )
 
     def details(self) -> dict[str, object]:
-        return {"clock_synchronised": self._dating.unsure_from is None}
+        return {"clock_synchronised": is_synchronised()}
 
     def _store(self, key: tuple[str, str, str]) -> None:
         if held := self._held.get(key):
@@ -92,7 +97,8 @@ class Timekeeper:
             del self._held[key]
 
     def _follow_clock(self) -> None:
-        old, moment = self._dating, uptime()
+        moment = uptime()
+        old = self._dating = self._dating or self._ledger.dating(read_clock(), moment)
         new = old.following(read_clock(), moment, synchronised=is_synchronised())
         if new == old:
             return
