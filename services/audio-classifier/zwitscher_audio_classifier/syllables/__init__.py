@@ -1,0 +1,1 @@
+"""Song without labels: syllables, their types and their order. Nothing here does I/O."""
