@@ -97,4 +97,6 @@ def _cut_at_valleys(loudness: Floats, start: int, end: int, level: float) -> Ite
 
 def _is_syllable(loudness: Floats) -> bool:
     """Not a click, whose energy comes at once."""
-    return len(loudness) >= SHORTEST and loudness.sum() ** 2 / (loudness @ loudness) >= LONGEST_CLICK
+    return (
+        len(loudness) >= SHORTEST and loudness.sum() ** 2 / (loudness @ loudness) >= LONGEST_CLICK
+    )

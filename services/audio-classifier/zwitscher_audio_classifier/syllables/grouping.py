@@ -14,10 +14,10 @@ from zwitscher_audio_classifier.syllables.scene import Floats, Integers
 DIMENSIONS = 40
 NEIGHBOUR_WEIGHT = 0.4
 SYLLABLES_A_GROUP, LEAST_GROUPS, MOST_GROUPS = 6, 16, 160
-SAME_PLACE_DISTANCE, OTHER_PLACE_DISTANCE = 0.54, 0.24
+SAME_PLACE_DISTANCE, OTHER_PLACE_DISTANCE = 0.54, 0.225
 SAME_PLACE = 0.4
 PAUSE_WEIGHT = 0.5  # to stand beside a pause says less than to stand beside a syllable
-RUN_WEIGHT = 0.15
+RUN_WEIGHT = 0.2
 STRAY_DISTANCE = 0.9
 UNSORTED = -1
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice, pairwise
+from itertools import islice, pairwise
 from string import ascii_uppercase
 
 import numpy as np
@@ -124,14 +124,6 @@ class Repertoire(_Saved):
         unsorted = np.flatnonzero(numbers == grouping.UNSORTED)[:MOST_WAITING]
         self.waiting = [_example(everyone[place]) for place in unsorted]
         return [UNSORTED if n == grouping.UNSORTED else _id(n) for n in numbers[: len(batch)]]
-
-
-def by_recording(
-    sorted_out: Iterable[tuple[Heard, str]],
-) -> Iterator[tuple[str, Iterator[tuple[Syllable, str]]]]:
-    """What `learn` gives, a recording at a time. One with no syllable does not appear."""
-    for recording, items in groupby(sorted_out, key=lambda item: item[0].recording):
-        yield recording, ((heard.syllable, type_id) for heard, type_id in items)
 
 
 def _id(number: int) -> str:

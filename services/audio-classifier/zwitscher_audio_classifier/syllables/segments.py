@@ -8,11 +8,11 @@ import numpy as np
 import soxr
 
 from zwitscher.sound import NO_SAMPLES, SAMPLE_RATE, Samples
-from zwitscher_audio_classifier.syllables.edges import SHORTEST, STEP, find_edges
+from zwitscher_audio_classifier.syllables.edges import SHORTEST, STEP, Span, find_edges
 from zwitscher_audio_classifier.syllables.scene import HOP, RATE, Scene
 from zwitscher_audio_classifier.syllables.shapes import Shape, band_of, shape_of
 from zwitscher_audio_classifier.syllables.sifting import Sound, are_syllables
-from zwitscher_audio_classifier.syllables.voices import find_voices
+from zwitscher_audio_classifier.syllables.voices import Voice, find_voices, join_parts
 
 # The noise is judged anew in each scene. The last scene of a recording is never a short rest.
 SCENE_SAMPLES, LEAST_REST_SAMPLES = 15 * RATE, 5 * RATE
@@ -65,22 +65,30 @@ def _seam(found: list[Syllable], end: float) -> float:
 
 def _in_scene(samples: Samples, start: float) -> list[Syllable]:
     scene = Scene.of(samples)
+    pieces = list(_pieces(scene))
     syllables, sounds = [], []
+    # A harmonic that touched the next syllable has been cut free by now, and finds its own.
+    for place, patch in join_parts([patch for _, patch in pieces]).items():
+        (onset, offset), strongest = pieces[place]
+        marked = patch.during(strongest.start, strongest.end)
+        power = scene.power[strongest.start : strongest.end]
+        smooth = cv2.GaussianBlur(power, (0, 0), sigmaX=0.5, sigmaY=1.0)
+        own = np.maximum(smooth - NOISE_TAKEN_OFF * scene.noise, 0) * (marked > 0)
+        if own.any():
+            span = round(start + onset / 1000, 3), round(start + offset / 1000, 3)
+            syllables.append(Syllable(*span, *band_of(own), shape_of(own)))
+            level = 10 * float(np.log10(marked.sum(axis=1).mean()))
+            heard = samples[onset * STEP : offset * STEP]
+            sounds.append(Sound(heard, power.mean(axis=0) / scene.noise, level))
+    kept = (each for each, keep in zip(syllables, are_syllables(sounds), strict=True) if keep)
+    return sorted(kept, key=lambda syllable: syllable.onset)
+
+
+def _pieces(scene: Scene) -> Iterator[tuple[Span, Voice]]:
     for voice in find_voices(scene):
         for onset, offset in find_edges(scene, voice):
             first = max(onset * STEP // HOP, voice.start)
-            patch = voice.during(first, offset * STEP // HOP + 1)
+            power = voice.during(first, offset * STEP // HOP + 1)
             # What lies mostly beside the voice is a neighbour's.
-            if 2 * patch.any(axis=1).sum() * HOP <= (offset - onset) * STEP:
-                continue
-            power = scene.power[first : first + len(patch)]
-            smooth = cv2.GaussianBlur(power, (0, 0), sigmaX=0.5, sigmaY=1.0)
-            own = np.maximum(smooth - NOISE_TAKEN_OFF * scene.noise, 0) * (patch > 0)
-            if own.any():
-                span = round(start + onset / 1000, 3), round(start + offset / 1000, 3)
-                syllables.append(Syllable(*span, *band_of(own), shape_of(own)))
-                level = 10 * float(np.log10(patch.sum(axis=1).mean()))
-                heard = samples[onset * STEP : offset * STEP]
-                sounds.append(Sound(heard, power.mean(axis=0) / scene.noise, level))
-    kept = (each for each, keep in zip(syllables, are_syllables(sounds), strict=True) if keep)
-    return sorted(kept, key=lambda syllable: syllable.onset)
+            if 2 * power.any(axis=1).sum() * HOP > (offset - onset) * STEP:
+                yield (onset, offset), Voice(first, power)

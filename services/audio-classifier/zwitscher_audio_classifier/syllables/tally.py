@@ -13,7 +13,7 @@ Note = tuple[float, float, str]
 """Onset, offset and the id of the type."""
 
 SONG_PAUSE_SECONDS = 0.5
-MOTIF_LENGTHS = range(3, 9)
+SHORTEST_MOTIF, LONGEST_MOTIF = 3, 12
 MOST_MOTIFS_COUNTED = 20_000
 HOUR = timedelta(hours=1)
 
@@ -78,13 +78,21 @@ class Tally(BaseModel):
         self.transitions.update(" ".join(pair) for pair in pairwise(song) if UNSORTED not in pair)
         # Birds vary the number of repeats, so in a motif a run counts as one.
         runs = [type_id for type_id, _ in groupby(song)]
-        for length in MOTIF_LENGTHS:
-            for first in range(len(runs) - length + 1):
-                if UNSORTED not in (motif := runs[first : first + length]):
-                    self.sequences[" ".join(motif)] += 1
-                if len(self.sequences) > MOST_MOTIFS_COUNTED:
-                    commonest = self.sequences.most_common(MOST_MOTIFS_COUNTED // 2)
-                    self.sequences = Counter(dict(commonest))
+        for first in range(len(runs)):
+            self.sequences.update(_motifs_from(runs[first : first + LONGEST_MOTIF]))
+            if len(self.sequences) > MOST_MOTIFS_COUNTED:
+                self.sequences = Counter(dict(self.sequences.most_common(MOST_MOTIFS_COUNTED // 2)))
+
+
+def _motifs_from(runs: list[str]) -> Iterator[str]:
+    """All that begin at the first run. A motif ends before it would take a step a second time."""
+    steps = set()
+    for length, step in enumerate(pairwise(runs), 2):
+        if step in steps or UNSORTED in step:
+            return
+        steps.add(step)
+        if length >= SHORTEST_MOTIF:
+            yield " ".join(runs[:length])
 
 
 def _songs(notes: Iterable[Note]) -> Iterator[list[Note]]:

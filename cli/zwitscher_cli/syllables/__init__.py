@@ -1,0 +1,1 @@
+"""`zwitscher syllables`: recordings in, a folder of tables and a report out."""

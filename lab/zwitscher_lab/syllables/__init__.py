@@ -1,0 +1,1 @@
+"""The published method: Wu et al., Biodiversity Science 31, 22370 (2023)."""
