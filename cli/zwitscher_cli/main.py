@@ -38,6 +38,7 @@ from zwitscher_cli.options import (
     Workers,
     settings_with,
 )
+from zwitscher_cli.syllables.command import syllables
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -164,6 +165,7 @@ def learn(
 
 
 app.command()(evaluate)
+app.command()(syllables)
 
 
 @app.command()
