@@ -118,8 +118,12 @@ def methods(peers):
         for name, recordings in sets.items():
             begun = time.process_time()
             results.setdefault(way, {})[name] = work(recordings), time.process_time() - begun
+    show_methods(results, sets)
     if peers:
-        results |= run_peers(peers, sets, results["Light"])
+        show_methods(run_peers(peers, sets, results["Light"]), sets)
+
+
+def show_methods(results, sets):
     for way, by_set in results.items():
         print(way)
         for name, (found, seconds) in by_set.items():
@@ -127,6 +131,7 @@ def methods(peers):
                 figures = field_scores(found, sets[name])
             else:
                 figures = "F1 {:.3f}, accuracy {:.1%}".format(*finch_scores(found, sets[name]))
+                figures = figures.removesuffix(", accuracy nan%")  # of a segmenter alone
             kinds = len({row[2] for rows in found for row in rows})
             print(f"  {name:14}{figures}, {kinds} labels, {seconds:.1f} CPU-s")
 

@@ -1,4 +1,4 @@
-"""VocalPy's two segmenters, and UMAP with HDBSCAN. It runs in an environment of its own.
+"""VocalPy's segmenter, and UMAP with HDBSCAN. It runs in an environment of its own.
 
 Reads recordings and our syllables from a pickle, and prints each peer's rows and CPU time as JSON.
 """
@@ -18,11 +18,12 @@ from scipy import ndimage, signal
 RATE = 48_000
 
 
-def segment(segmenter, recordings):
+def segment(recordings):
     rows = []
     for samples, _ in recordings:
-        found = segmenter(vocalpy.Sound(samples[None].astype(float), RATE))
-        rows.append([(a, b, "") for a, b in zip(found.start_times, found.stop_times, strict=True)])
+        found = vocalpy.segment.meansquared(vocalpy.Sound(samples[None].astype(float), RATE))
+        spans = [] if found is None else zip(found.start_times, found.stop_times, strict=True)
+        rows.append([(float(a), float(b), "") for a, b in spans])
     return rows
 
 
@@ -45,8 +46,7 @@ def cluster(recordings):
 
 def main():
     peers = {
-        "VocalPy meansquared": lambda each: segment(vocalpy.segment.meansquared, each),
-        "VocalPy ava": lambda each: segment(vocalpy.segment.ava, each),
+        "VocalPy meansquared": segment,
         "Our syllables, UMAP and HDBSCAN": cluster,
     }
     sets = pickle.loads(Path(sys.argv[1]).read_bytes())

@@ -22,7 +22,7 @@ def syllables(
     paths: Annotated[
         list[Path] | None,
         Argument(
-            metavar="PATH...", help="Sound files, or folders of them. None: only apply names."
+            metavar="[PATH]...", help="Sound files, or folders of them. None: only apply names."
         ),
     ] = None,
     name: Annotated[

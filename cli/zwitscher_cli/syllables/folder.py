@@ -82,7 +82,7 @@ class Folder:
         write_whole(self.path / MEMORY, gzip.compress(self.memory.model_dump_json().encode(), 3))
         for path, content in changed.items():
             write_whole(path, content, durable=False)
-            path.chmod(path.parent.stat().st_mode & 0o666)
+            path.chmod(path.parent.stat().st_mode & 0o644)
 
 
 def digest(content: bytes) -> str:

@@ -19,7 +19,7 @@ HIDDEN, CODE = 256, 16
 FIRST_STEPS, TURNS, STEPS_A_TURN, BATCH = 400, 4, 100, 64
 ERROR_VARIANCE = 0.004  # of the decoder's output
 MOST_COMPONENTS = 40
-PRIOR_SPREAD = 1.0  # a component's, as a share of the variance of all codes
+PRIOR_SPREAD = 2.0  # a component's scatter, in units of the variance of all codes
 
 
 class Autoencoder(nn.Module):

@@ -23,7 +23,7 @@ from zwitscher_audio_classifier.syllables.scene import (
 
 BLOCK_FRAMES = 375
 FLATNESS = 0.1
-APERIODICITY = 0.3
+APERIODICITY = 0.8  # lenient, since stricter ones lose most syllables
 LEAST_SECONDS = 0.02
 
 

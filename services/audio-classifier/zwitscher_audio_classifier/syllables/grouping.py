@@ -63,8 +63,8 @@ def merge_groups(
     counts[:old], sums[:old] = known.counts, known.centres * known.counts[:, None]
     scatter = members.T @ ((points - sums[groups] / counts[groups, None]) ** 2).sum(axis=1)
     spread = float(scatter.sum() / max(len(points) - len(counts) + old, 1))
-    products = sums.astype(np.float64) @ sums.T
-    steps = np.zeros((len(counts), len(counts)))
+    products: Floats = sums.astype(np.float64) @ sums.T
+    steps: Floats = np.zeros((len(counts), len(counts)))
     np.add.at(steps, (groups[follows - 1], groups[follows]), 1)
     while len(counts) > max(old, 1):
         # The centres of few syllables lie apart by chance alone, so that part is taken off.
@@ -130,7 +130,7 @@ def _main_axes(centred: Floats) -> Floats:
     axes = centred[np.linspace(0, len(centred) - 1, min(DIMENSIONS, len(centred))).astype(int)].T
     for _ in range(4):
         axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
-    return axes
+    return np.asarray(axes)
 
 
 def _ward(points: Floats, count: int) -> Integers:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 from string import ascii_uppercase
+from unicodedata import category
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -90,7 +91,7 @@ class Repertoire(_Saved):
         if not found:
             raise ZwitscherError(f"There is no type {type_id!r}.")
         name = " ".join(name.split())
-        if len(name) > LONGEST_NAME or not name.isprintable():
+        if len(name) > LONGEST_NAME or any(category(each) in {"Cc", "Cs"} for each in name):
             raise ZwitscherError(f"A name is plain text of at most {LONGEST_NAME} characters.")
         found.name = name
 

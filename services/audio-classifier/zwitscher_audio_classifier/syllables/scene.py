@@ -40,7 +40,8 @@ class Scene:
     @classmethod
     def of(cls, samples: Samples) -> Self:
         power = spectrogram(samples)
-        blurred = cv2.GaussianBlur(power, (0, 0), sigmaX=BLUR_BINS, sigmaY=BLUR_FRAMES)
+        blurred = np.empty_like(power)
+        cv2.GaussianBlur(power, (0, 0), BLUR_BINS, blurred, BLUR_FRAMES)
         return cls(samples, power, blurred, _noise(blurred))
 
 
