@@ -21,9 +21,7 @@ def syllables(
     ],
     paths: Annotated[
         list[Path] | None,
-        Argument(
-            metavar="[PATH]...", help="Sound files, or folders of them. None: only apply names."
-        ),
+        Argument(metavar="PATH", help="Sound files, or folders of them. None: only apply names."),
     ] = None,
     name: Annotated[
         list[str] | None, Option(metavar="TYPE=NAME", help="Name a type, as A=trill; repeatable.")
