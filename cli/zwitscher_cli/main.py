@@ -40,6 +40,7 @@ from zwitscher_cli.options import (
     Workers,
     settings_with,
 )
+from zwitscher_cli.syllables.command import syllables
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -188,6 +189,7 @@ app.command()(export)
 app.command("import")(import_history)
 app.command()(backup.backup)
 app.command()(backup.restore)
+app.command()(syllables)
 
 
 @app.command()

@@ -103,7 +103,7 @@ def test_rules_and_german(program, station):
 
         page.get_by_label("Language").select_option("Deutsch")
         page.get_by_label("A line for the first screen").fill(MARKUP)
-        button(page, "Save").click()
+        button(page, "Save").first.click()
         page.get_by_role("link", name="Jetzt").click()
         expect(page.locator(".heading")).to_contain_text(MARKUP)
         expect(page.get_by_text("Letzte Besuche")).to_be_visible()

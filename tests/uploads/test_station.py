@@ -171,12 +171,17 @@ def test_too_much_and_too_many_are_refused_at_once(station):
             assert sender.recv(99).startswith(b"HTTP/1.1 413")
     assert send(station, "sound", iter([WALK])).status_code == 413
     assert station.http.post(DISCOVERIES, content=bytes(20_000)).status_code == 413
-    with ExitStack() as stack:
-        for _ in range(MOST_AT_ONCE):
-            stack.enter_context(begin_upload(station, "sound", 99))
-        eventually(station.health)
-        refusal = send(station, "photo", b"?")
-        assert (refusal.status_code, refusal.headers["retry-after"]) == (429, "5")
+
+    def one_more_is_refused():
+        """Unless it overtakes one of the others."""
+        with ExitStack() as stack:
+            for _ in range(MOST_AT_ONCE):
+                stack.enter_context(begin_upload(station, "sound", 99))
+            eventually(station.health)
+            refusal = send(station, "photo", b"?")
+        return (refusal.status_code, refusal.headers.get("retry-after")) == (429, "5")
+
+    eventually(one_more_is_refused)
     eventually(lambda: send(station, "sound", b"").status_code == 422)
     assert not station.service("api").children()
 
