@@ -35,7 +35,7 @@ def syllables(
 
     sorter = None
     if method is Method.VAE:
-        require("torch")
+        require("torch", command="syllables --method vae")
         from zwitscher_lab.syllables.deep_clustering import sort_deeply
 
         sorter = sort_deeply
