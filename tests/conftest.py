@@ -22,6 +22,7 @@ def _isolated(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("ZWITSCHER_")]:
             patch.delenv(name)
+        patch.delenv("TZ", raising=False)
         for name, value in isolated_variables(tmp_path_factory.mktemp("home")).items():
             patch.setenv(name, value)
         yield

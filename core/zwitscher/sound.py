@@ -11,6 +11,9 @@ CHUNK_SAMPLES = int(CHUNK_SECONDS * SAMPLE_RATE)
 # A clip is a chunk with this much of its neighbours on either side.
 CLIP_MARGIN_SAMPLES = CHUNK_SAMPLES // 2
 LONGEST_WINDOW_SECONDS = 15.0
+# Below the last bit of 16-bit sound: no working microphone is this quiet for so long.
+FLAT_DECIBELS = -94.0
+FLAT_CHUNKS = 3
 
 NO_SAMPLES: Samples = np.empty(0, np.float32)
 

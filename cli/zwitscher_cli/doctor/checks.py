@@ -12,14 +12,14 @@ from zwitscher.media.decode import chunks
 from zwitscher.models.catalogue import BIRDNET_ARCHIVE, BIRDNET_TITLE, GARDEN, find_birdnet
 from zwitscher.network import broker_address, listen, local_address
 from zwitscher.settings import Settings
-from zwitscher.sound import decibels
+from zwitscher.sound import FLAT_DECIBELS, decibels
 from zwitscher.storage.backups import backups_of, best_chain
 from zwitscher.storage.room import nearest_existing, room_at
 from zwitscher.store.database import check_database
 from zwitscher_api.health import CAMERA_STAGES, Health, Stage
 from zwitscher_audio_classifier.classifier import Classifier
 from zwitscher_audio_classifier.loading import describe_garden, describe_sound_model, wants_birdnet
-from zwitscher_capture_audio.listener import FLAT_ADVICE, FLAT_DECIBELS
+from zwitscher_capture_audio.listener import FLAT_ADVICE
 from zwitscher_capture_audio.microphones import list_microphones
 from zwitscher_capture_audio.sources import parse_sources
 from zwitscher_capture_video.sources import parse_cameras

@@ -268,7 +268,7 @@ gaps = Table(
     Index("gaps_by_source", "station", "source", "modality", "end"),
 )
 
-# One row: how records are dated in this boot. Fusion's `dating` explains it.
+# How the records of each boot are dated. Fusion's `dating` explains it.
 clocks = Table(
     "clocks",
     metadata,

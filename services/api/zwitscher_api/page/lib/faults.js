@@ -58,6 +58,7 @@ export function problemInWords({ code, values, what, fix }) {
     learning_failed: [t("Learning from your reviews failed."), t("The command zwitscher learn shows the cause.")],
     head_unusable: [t("What the station has learnt cannot be read."), t("The command zwitscher learn makes it anew.")],
     overloaded: [t("More sound comes than the station can analyse."), t("It recovers by itself. If this comes often, use fewer sources.")],
+    falling_behind: [t("The service {service} cannot keep up.", values), t("It recovers by itself. If this comes often, use fewer sources.")],
     clock_behind: [t("The clock is wrong, so new records have estimated times."), t("Connect it to the internet or set its clock. They are then put right.")],
     destination_failed: [t("Nothing can be sent to {destination}: {cause}.", values), t("It is kept and tried again. If this lasts, check it under Station, Connections.")],
     messages_dropped: [t("Some messages for {destination} were dropped: {cause}.", values), t("The visits themselves are stored. Check it under Station, Connections.")],
