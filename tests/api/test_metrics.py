@@ -50,7 +50,7 @@ def busy(board, ledger):
     ledger.record_event(event(300, 0.2, species="Apus apus"))
     for ago, hours, source in ((25, 2, "pond"), (3, 0.5, "pond"), (30, 1, "gone")):
         start = now() - timedelta(hours=ago)
-        span = {"time": start, "end": start + timedelta(hours=hours)}
+        span = {"time": start, "end": start + timedelta(hours=hours), "modality": "heard"}
         ledger.record_gap(Gap(station="garden", source=source, reason="overloaded", **span))
 
 
