@@ -39,6 +39,9 @@ class Clock(BaseModel):
         return step if other.boot == self.boot and abs(step) > STEP else timedelta()
 
 
+# For times that were not captured live.
+NO_CLOCK = Clock(boot="00000000", zero=0)
+
 _latest: Clock | None = None
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict, Field, model_validator
 
+from zwitscher.clock import NO_CLOCK
 from zwitscher.messages.base import JPEG_MARK, ContentId, Dated, Message, Part, Text, ordered_id
 from zwitscher.settings import Share
 from zwitscher.times import Instant, to_milliseconds
@@ -35,7 +36,8 @@ class Result(Dated):
     @property
     def id(self) -> str:
         """The same by every setting of the clock."""
-        boot, zero = (self.clock.boot, self.clock.zero) if self.clock else ("00", 0)
+        clock = self.clock or NO_CLOCK
+        boot, zero = clock.boot, clock.zero
         start, end = (to_milliseconds(each) - zero for each in (self.time, self.end))
         where = self.kind, self.station, self.source, boot, str(start), str(end)
         return ordered_id((int(boot[:2], 16) << 32) + start // 1000, *where, self._substance())
@@ -165,7 +167,13 @@ class Photo(Exhibit):
 
 
 GapReason = Literal[
-    "source_interrupted", "lost_in_transit", "no_model", "night", "overloaded", "not_running"
+    "source_interrupted",
+    "source_flat",
+    "lost_in_transit",
+    "no_model",
+    "night",
+    "overloaded",
+    "not_running",
 ]
 
 

@@ -14,7 +14,7 @@ from zwitscher.observations import SURE_BY_SOUND, VISIT_GAP, Grounds
 from zwitscher.species import RangeTable, Species
 from zwitscher.store.history import MEDIA_KINDS, STORED, earliest_sequence, latest_sequence
 from zwitscher.store.schema import events, evidence, media, observations, reviews
-from zwitscher.times import week_of
+from zwitscher.times import MILLISECOND, week_of
 from zwitscher_fusion.visits import Visit, first_evidence, joined, range_check
 
 _TIME_ALONE = {"best": 0.0, "threshold": 1.0, "notes": (), "grounds": "none"}
@@ -106,8 +106,16 @@ class Grouping:
     def mark(self, row: RowMapping, *, starred: bool, note: str | None) -> None:
         self._change(row, starred=starred, note=note)
 
-    def move(self, row: RowMapping, step: timedelta) -> None:
-        self._change(row, start=row["start"] + step, end=row["end"] + step)
+    def move(self, step: timedelta, *conditions: sa.ColumnElement[bool]) -> set[int]:
+        """In one statement, for it may be months. Returns the closed ones' new sequence numbers."""
+        column = observations.c
+        lowest = self._db.scalar(sa.select(sa.func.min(column.sequence)).where(*conditions))
+        if lowest is None:
+            return set()
+        renumbered = column.sequence + (self._next_sequence() - lowest)
+        moving = moved(observations, step).where(*conditions).values(sequence=renumbered)
+        rows = self._db.execute(moving.returning(column.sequence, column.closed))
+        return {sequence for sequence, closed in rows if closed}
 
     def bury(self, row: RowMapping) -> None:
         """Without evidence it touches no other visit, so nothing joins it or revives it."""
@@ -231,6 +239,15 @@ class QuietGrouping(Grouping):
 
     def _next_sequence(self, row: RowMapping | None = None) -> int:
         return int(row["sequence"]) if row else earliest_sequence(self._db) - 1
+
+
+def moved(table: sa.Table, step: timedelta) -> sa.Update:
+    later = {
+        name: sa.type_coerce(table.c[name], sa.Integer) + step // MILLISECOND
+        for name in ("start", "end", "analysed_since")
+        if name in table.c
+    }
+    return table.update().values(later)
 
 
 def _visit(row: Mapping[Any, Any]) -> Visit:

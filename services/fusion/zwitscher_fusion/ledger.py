@@ -27,7 +27,7 @@ from zwitscher.store.schema import embeddings, media, observations, stations
 from zwitscher.store.spans import correct_gaps, store_effort, store_gap
 from zwitscher.times import week_of
 from zwitscher_fusion import second_opinions
-from zwitscher_fusion.dating import Dating, load_dating, note_reached, redate
+from zwitscher_fusion.dating import Dating, clock_of, load_dating, note_reached, redate
 from zwitscher_fusion.edits import apply_deletion, apply_edit
 from zwitscher_fusion.events import heard_near, is_discarded, store_event, tracks_near, tracks_of
 from zwitscher_fusion.grouping import Grouping
@@ -108,9 +108,14 @@ class Ledger:
         with self._engine.begin() as db:
             return load_dating(db, machine, uptime)
 
-    def redate(self, old: Dating, new: Dating, uptime: float) -> None:
+    def clock_of(self, boot: str) -> Clock | None:
         with self._engine.begin() as db:
-            redate(db, Grouping(db, self._range), old, new, uptime)
+            return clock_of(db, boot)
+
+    def redate(self, old: Dating, new: Dating, uptime: float) -> set[int]:
+        """Returns the sequence numbers of the changes that are no news."""
+        with self._engine.begin() as db:
+            return redate(db, Grouping(db, self._range), old, new, uptime)
 
     def close_visits(self, known_until: datetime) -> None:
         with self._engine.begin() as db:

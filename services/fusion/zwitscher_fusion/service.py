@@ -55,7 +55,7 @@ class Fusion(Service):
         self._local: LocalSpecies | None = None
         self.settings_changed()
         self._announced = self._history.latest_sequence()
-        self._time = Timekeeper(self._ledger)
+        self._time = Timekeeper(self._ledger, lambda changes: self._no_news.update(changes))
         self._logged: set[str] = set()
         self._no_news: set[int] = set()
         self._asker = Asker(self.bus, Rescored)
@@ -204,7 +204,7 @@ class Fusion(Service):
         ):
             self.bus.send(ObservationsChanged(station=self.settings.station, source=self.name))
             for observation in changes:
-                # That an old visit has lost its clip must not look like a bird to an automation.
+                # That an old visit lost its clip or moved must not look like a bird to automations.
                 is_news = observation.sequence not in self._no_news
                 if is_news and observation.was_confirmed and not observation.imported_from:
                     topic = topics.observation(observation.station)

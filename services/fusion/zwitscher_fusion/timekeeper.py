@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple, TypeVar
 
@@ -29,8 +29,8 @@ class Held(NamedTuple):
 
 
 class Timekeeper:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, no_news: Callable[[set[int]], None]) -> None:
+        self._ledger, self._no_news = ledger, no_news
         self._dating: Dating | None = None
         """Unknown until the database can be written."""
         self._settled: tuple[Clock, datetime] | None = None
@@ -54,6 +54,8 @@ class Timekeeper:
     def dated(self, result: AnyResult) -> AnyResult:
         """With its times told as those of the records are."""
         self._follow_clock()
+        if result.clock and result.clock.boot != self._clock.boot:  # it has waited in a spool
+            return result.by(self._ledger.clock_of(result.clock.boot))
         if self._settled:
             clock, until = self._settled
             if (settled := result.by(clock)).end <= until:
@@ -97,13 +99,14 @@ class Timekeeper:
             del self._held[key]
 
     def _follow_clock(self) -> None:
-        moment = uptime()
+        # In this order, so that a step between the two cannot vouch for the time before it.
+        synchronised, moment = is_synchronised(), uptime()
         old = self._dating = self._dating or self._ledger.dating(read_clock(), moment)
-        new = old.following(read_clock(), moment, synchronised=is_synchronised())
+        new = old.following(read_clock(), moment, synchronised=synchronised)
         if new == old:
             return
         self.close()
-        self._ledger.redate(old, new, moment)
+        self._no_news(self._ledger.redate(old, new, moment))
         self._dating = new
         if step := old.clock.step_to(new.clock):
             was_right = old.unsure_from is None
