@@ -160,6 +160,8 @@ def test_a_stream_that_comes_late_stalls_and_restarts_at_another_size(
         assert (camera.state, camera.problem()) == ("watching", None)
         assert gaps[0].reason == "source_interrupted"
         assert first.time <= gaps[0].time < gaps[0].end <= again.time
+        (_, broke), (resumed, _) = camera.stretches()[:2]
+        assert (gaps[0].clock.at(broke), gaps[0].clock.at(resumed)) == (gaps[0].time, gaps[0].end)
 
 
 def test_one_stream_gives_sound_and_pictures_and_only_the_pictures_rest(server, tmp_path):
@@ -179,3 +181,7 @@ def test_one_stream_gives_sound_and_pictures_and_only_the_pictures_rest(server, 
         eventually(lambda: frames[-1].run != last.run)
         assert gaps[0].reason == "night"
         assert last.time <= gaps[0].time < gaps[0].end <= frames[-1].time
+        (_, dusk), (dawn, _) = camera.stretches()[-2:]
+        since_dusk = [gap for gap in gaps if gap.end > gap.clock.at(dusk)]
+        missed = sum((gap.end - gap.time).total_seconds() for gap in since_dusk)
+        assert missed == pytest.approx(dawn - dusk, abs=0.01)

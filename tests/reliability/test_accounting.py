@@ -4,18 +4,24 @@ import tempfile
 from datetime import timedelta
 from itertools import pairwise, permutations
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
 
 from tests.support.ledger import open_ledger, timeline
-from tests.support.sound import DAWN, chunk, event
+from tests.support.sound import DAWN, chunk, event, hiss
+from zwitscher.clock import read_clock
 from zwitscher.effort import Meter
-from zwitscher.messages import Effort, Gap
+from zwitscher.messages import Effort, Gap, Problem, ServiceStatus
 from zwitscher.spool import Spool
 from zwitscher_audio_classifier.account import Account
+from zwitscher_audio_classifier.service import AudioClassifier
+from zwitscher_audio_classifier.sound_models import SoundModels
+from zwitscher_capture_video import service as capture_video
 from zwitscher_gate.passage import Passage
 
 RANKED = ("source_interrupted", "analysed", "lost_in_transit", "overloaded")
@@ -98,6 +104,52 @@ def test_the_classifier_accounts_for_all_that_it_got_or_missed(tmp_path):
         (18, "analysed"),
         (27, "source_interrupted"),
         (30, "analysed"),
+    ]
+
+
+def test_a_flat_microphone_is_no_time_without_birds(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(SoundModels, "load", lambda _: None)
+    monkeypatch.setattr(SoundModels, "listener", "ready", raising=False)
+    ledger, _ = open_ledger(tmp_path)
+    monkeypatch.setattr(Spool, "deliver", lambda _, result: record(ledger, result))
+    service, passage, live = AudioClassifier(settings), Passage(), hiss(3)
+    for sequence, samples in enumerate([live, *5 * [np.zeros_like(live)], live]):
+        service._on_chunk(passage.forward(chunk(sequence, samples), 0, False, 0))
+    service.close()
+    assert in_seconds(tmp_path) == [
+        (0, 9, "analysed"),
+        (9, 18, "source_flat"),
+        (18, 21, "analysed"),
+    ]
+
+
+FAILURE = Problem(code="service_failed", what="vision failed", fix="")
+
+
+@pytest.mark.parametrize(
+    ("vision", "watched"),
+    [
+        ({}, [(100, 104), (105, 107)]),
+        ({"details": {"blind": True}}, []),
+        ({"problems": [FAILURE]}, []),
+    ],
+)
+def test_a_camera_is_watched_only_while_pictures_come_and_vision_works(
+    settings, monkeypatch, vision, watched
+):
+    """It reconnects between two of vision's reports, and then stalls before that is noticed."""
+    efforts, stretches = [], [(90, 104), (105, 107)]
+    monkeypatch.setattr(Spool, "deliver", lambda _, effort: efforts.append(effort))
+    service = capture_video.CaptureVideo(settings)
+    for moment in (100, 103, 106, 109, 112):
+        so_far = [(start, min(end, moment)) for start, end in stretches if start < moment]
+        service.readers = {"feeder": SimpleNamespace(state="watching", stretches=so_far.copy)}
+        monkeypatch.setattr(capture_video, "uptime", lambda moment=moment: moment)
+        service._on_status(ServiceStatus(station="garden", source="vision", state="ok", **vision))
+    service.readers = {}
+    service.close()
+    assert [(each.time, each.end) for each in efforts] == [
+        tuple(map(read_clock().at, each)) for each in watched
     ]
 
 

@@ -91,6 +91,7 @@ class Capture(Service, ABC, Generic[AnySource, AnyReader]):
         stop_all(former)
         for reader in former:
             self._bookmark(reader).remove()
+            self._outages.end(reader.source.name)
         self._sent_by_former += sum(each.sent for each in former)
         self.readers = {each.name: kept.get(each.name) or self._reader(each) for each in sources}
 

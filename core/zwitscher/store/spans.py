@@ -26,6 +26,7 @@ _LOWEST_RANK_FIRST = (
     UNEXPLAINED,
     "source_interrupted",
     ANALYSED,
+    "source_flat",
     "night",
     "lost_in_transit",
     "no_model",

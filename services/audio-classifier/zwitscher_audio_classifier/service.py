@@ -132,6 +132,8 @@ class AudioClassifier(Service):
         self._account.note_arrival(chunk)
         if listener is None:
             self._account.give_up(chunk, "no_model")
+        elif not chunk.bird and self._account.is_flat(chunk.source):
+            self._account.give_up(chunk, "source_flat")
         elif chunk.bird and self._pressure.is_too_late(self.bus.waited_seconds, self.bus.fullness):
             self._account.give_up(chunk, "overloaded")
         else:

@@ -10,16 +10,13 @@ from zwitscher.clock import read_clock, uptime
 from zwitscher.media.decode import chunks
 from zwitscher.messages import Chunk, Problem
 from zwitscher.messages.live import LEASE_SECONDS, Spectrum
-from zwitscher.sound import SAMPLE_RATE, Samples, decibels
+from zwitscher.sound import FLAT_CHUNKS, FLAT_DECIBELS, SAMPLE_RATE, Samples, decibels
 from zwitscher.sources.lease import Lease
 from zwitscher.sources.reader import Reader
 from zwitscher_capture_audio.clock import SampleClock
 from zwitscher_capture_audio.sources import LIVE_BLOCK_SECONDS, SoundSource
 from zwitscher_capture_audio.spectrum import Spectrogram
 
-# Below the last bit of 16-bit sound: no working microphone is this quiet.
-FLAT_DECIBELS = -94.0
-FLAT_CHUNKS = 3
 FLAT_ADVICE = "Check its cable, and in alsamixer that it is neither muted nor at zero gain."
 LEVEL_BLOCKS = 5
 LEVEL_LASTS_SECONDS = 1.5

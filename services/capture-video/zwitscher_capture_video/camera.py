@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 
@@ -28,6 +29,7 @@ WOKEN_SECONDS = 20.0
 PREVIEW_EVERY_SECONDS = 0.18
 PREVIEW_SIDE = 960
 PREVIEW_QUALITY = 70
+STRETCHES_KEPT = 8
 
 
 class Camera(Reader):
@@ -57,10 +59,15 @@ class Camera(Reader):
         self._run = ""
         self._size: tuple[int, ...] | None = None
         self._accounted_until: float | None = None
+        self._stretches: deque[tuple[float, float]] = deque(maxlen=STRETCHES_KEPT)
         self._sent_at = 0.0
 
     def want_still(self) -> None:
         self._watcher.still_wanted = True
+
+    def stretches(self) -> list[tuple[float, float]]:
+        """From when to when, in uptime, its pictures have come without a break. The latest few."""
+        return list(self._stretches.copy()) if self.sent and self.state != "garbled" else []
 
     def details(self) -> dict[str, object]:
         return super().details() | {"size": self._size}
@@ -95,7 +102,7 @@ class Camera(Reader):
             raise ZwitscherError(NO_PICTURE)
 
     def _rest(self) -> None:
-        self._account_for(uptime(), "source_interrupted", harmless=BREAK_SECONDS)
+        self._account_for_a_break(uptime(), by_night=True)
         while self.resting and not self._stopping.is_set():
             self._last_arrival, self._fault = time.monotonic(), None
             self._stopping.wait(REST_POLL_SECONDS)
@@ -113,9 +120,11 @@ class Camera(Reader):
             first, origin = origin is None, clock.origin(latest, time.monotonic(), uptime())
             leap = abs(origin + latest - (self._accounted_until or 0))
             if first or (leap > BREAK_SECONDS and not is_file):
-                self._account_for(origin + latest, "source_interrupted", rested * BREAK_SECONDS)
+                self._account_for_a_break(origin + latest, by_night=rested and first)
+                self._stretches.append((origin + latest,) * 2)
                 self._run, self._sent_at, watcher.still_wanted = "", 0.0, True
             self._accounted_until = origin + latest
+            self._stretches[-1] = self._stretches[-1][0], origin + latest
             watcher.view, watcher.behind = self.view, self.behind
             for moment in watcher.feed(packet):
                 self._publish(moment, origin)
@@ -174,9 +183,14 @@ class Camera(Reader):
             jpeg = to_jpeg(full_picture(frame, PREVIEW_SIDE), PREVIEW_QUALITY)
             self._send(Preview(station=self._station, source=self.source.name, media=jpeg))
 
-    def _account_for(self, until: float, reason: GapReason, harmless: float = 0.0) -> None:
+    def _account_for_a_break(self, until: float, *, by_night: bool) -> None:
+        """The moment that it takes to close or open a camera belongs to the night."""
+        brief = until - (self._accounted_until or 0) <= BREAK_SECONDS
+        self._account_for(until, "night" if by_night and brief else "source_interrupted")
+
+    def _account_for(self, until: float, reason: GapReason) -> None:
         since, self._accounted_until = self._accounted_until, until
-        if since is not None and until - since > harmless:
+        if since is not None and until > since:
             clock = read_clock()
             self._report_gap(
                 Gap(

@@ -29,6 +29,7 @@ class CaptureVideo(Capture[CameraSource, "Camera"]):
         super().__init__(settings)
         self._effort: Meter[Effort] = Meter(self._spool.deliver)
         self._vision_heard_at: float | None = None
+        self._noted_until: dict[str, float] = {}
         self._vision_is_behind = False
         self._take_sources()
         self.bus.subscribe(StillWanted, self._on_still_wanted)
@@ -83,20 +84,20 @@ class CaptureVideo(Capture[CameraSource, "Camera"]):
         return Camera(self.settings.station, source, self._send, report)
 
     def _note_effort(self, vision: ServiceStatus) -> None:
-        """Time counts as watched once vision has shown that it lived through it."""
-        start, end = self._vision_heard_at, uptime()
-        at_work = vision.state in {"ok", "problem"}
-        self._vision_heard_at = end if at_work else None
+        """Time counts as watched once pictures have come for it, and vision lived through it."""
+        heard_at, moment = self._vision_heard_at, uptime()
+        self._vision_heard_at = moment if _is_at_work(vision) else None
+        if not (heard_at and self._vision_heard_at) or moment - heard_at > VISION_SILENT_SECONDS:
+            self._effort.report()
+            self._noted_until = dict.fromkeys(self.readers, moment)
+            return
         for name, camera in self.readers.items():
-            if (
-                at_work
-                and start
-                and end - start < VISION_SILENT_SECONDS
-                and camera.state == "watching"
-            ):
-                effort = self._effort.note(Effort(**self._span(name, start, end)))
-                self.bus.send(Progress(**dict(effort)))
-            else:
+            for start, end in camera.stretches():
+                if (start := max(start, self._noted_until.get(name, heard_at))) < end:
+                    self._noted_until[name] = end
+                    effort = self._effort.note(Effort(**self._span(name, start, end)))
+                    self.bus.send(Progress(**dict(effort)))
+            if camera.state != "watching":
                 self._effort.end(name)
 
     def _steer(self) -> None:
@@ -133,3 +134,8 @@ class CaptureVideo(Capture[CameraSource, "Camera"]):
             Device(address=each.lasting_address, label=each.product) for each in list_usb_cameras()
         )
         self.bus.send(DevicesFound(**request.return_address(), devices=devices))
+
+
+def _is_at_work(vision: ServiceStatus) -> bool:
+    failing = any(problem.code == "service_failed" for problem in vision.problems)
+    return vision.state in {"ok", "problem"} and not (failing or vision.details.get("blind"))

@@ -77,6 +77,7 @@ class Lookout:
 
     def details(self) -> dict[str, object]:
         return {
+            "blind": self._eyes.blind,
             "behind": time.monotonic() < self._behind_until,
             "not_birds": dict(self._not_birds.most_common(MOST_NOT_BIRDS)),
             "following": sum(len(each.watcher.following) for each in self.cameras.values()),

@@ -93,7 +93,8 @@ function Privacy() {
 function Gaps() {
   const { data } = useApi("gaps?limit=8", { every: SLOWLY_MS });
   const reason = (code) => ({
-    source_interrupted: t("The source was interrupted"), lost_in_transit: t("Lost on the way"), no_model: t("No model was ready"),
+    source_interrupted: t("The source was interrupted"), source_flat: t("The microphone was silent"),
+    lost_in_transit: t("Lost on the way"), no_model: t("No model was ready"),
     night: t("Night"), overloaded: t("The station was overloaded"), not_running: t("The station or a part of it was not running"),
   })[code];
   return data?.length > 0 && html`
@@ -116,6 +117,7 @@ export default function Health() {
     <${Notices} />
     ${!health ? html`<${Loading} />` : html`
       <${Chain} stages=${health.stages} />
+      ${health.stages.some(({ details }) => details.clock_synchronised === false) && html`<p class="quiet">${t("The clock is not synchronised, so times may be wrong.")}</p>`}
       <div class="thirds"><${Gate} of=${health.gate} />${health.disk && html`<${Disk} of=${health.disk} />`}<${Privacy} /></div>
       <${Gaps} />
       <p class="quiet">Zwitscher ${health.version} · <a href="/docs">API</a></p>`}`;
