@@ -1,6 +1,7 @@
 """A service's connection to the broker: reconnecting, validating, and bounded in memory."""
 
 import logging
+import math
 import queue
 import threading
 import time
@@ -24,6 +25,7 @@ AnyMessage = TypeVar("AnyMessage", bound=Message)
 INBOX_BYTES = OUTBOX_BYTES = 32 * 1024 * 1024
 # What a waiting message costs beyond its payload, so that empty ones fill the inbox too.
 ENVELOPE_BYTES = 1024
+LATE_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,8 @@ class Bus:
         self.subscribed = False
         self.waited_seconds = 0.0
         """How long the message in hand lay in the inbox."""
+        self.behind_at = -math.inf
+        """When a message was last handled late, or had to be dropped."""
         self.on_subscribed: Callable[[], None] = lambda: None
         self._station = settings.station
         self._broker = Broker.of_the_station(settings)
@@ -76,7 +80,7 @@ class Bus:
         def receive(_client: mqtt.Client, _data: None, raw: mqtt.MQTTMessage) -> None:
             size = len(raw.payload) + ENVELOPE_BYTES
             if self._bytes_in - self._bytes_out + size > INBOX_BYTES:
-                self._counters["shed"] += 1
+                self._shed()
                 return
             self._bytes_in += size
             self._inbox.put((size, time.monotonic(), lambda: handle(raw.topic, bytes(raw.payload))))
@@ -99,7 +103,7 @@ class Bus:
             while self._unsent and (self._unsent[0][0].rc or self._unsent[0][0].is_published()):
                 self._unsent_bytes -= self._unsent.popleft()[1]
             if self._unsent_bytes > OUTBOX_BYTES:
-                self._counters["shed"] += 1
+                self._shed()
                 return
             size = len(payload) + ENVELOPE_BYTES
             self._unsent.append((self._client.publish(topic, payload, qos, retain), size))
@@ -117,6 +121,8 @@ class Bus:
             return False
         self._bytes_out += size
         self.waited_seconds = time.monotonic() - came_at
+        if self.waited_seconds > LATE_SECONDS:
+            self.behind_at = time.monotonic()
         action()
         return True
 
@@ -132,6 +138,10 @@ class Bus:
                 time.sleep(0.01)
         self._client.on_disconnect = None
         self._client.disconnect()
+
+    def _shed(self) -> None:
+        self._counters["shed"] += 1
+        self.behind_at = time.monotonic()
 
     def _make_client(self, name: str) -> mqtt.Client:
         client = self._broker.client(name, self._will.topic, self._will.payload)

@@ -23,6 +23,7 @@ TICK_SECONDS = 1.0
 STATUS_SECONDS = 3.0
 SILENT_SECONDS = 4 * STATUS_SECONDS
 FAULT_SHOWN_SECONDS = 30.0
+BEHIND_SHOWN_SECONDS = 15.0
 DRAIN_SECONDS = 2.0
 HUNG_SECONDS = 120
 LAG_SHOWN_SECONDS = 60.0
@@ -114,6 +115,9 @@ class Service:
         problems = self.problems()
         if self._fault and time.monotonic() - self._fault[0] < FAULT_SHOWN_SECONDS:
             problems.append(self._fault[1])
+        behind = time.monotonic() - self.bus.behind_at < BEHIND_SHOWN_SECONDS
+        if behind and all(each.code != "overloaded" for each in problems):
+            problems.append(self._falling_behind())
         state: ServiceState = "problem" if problems else "starting" if self.starting() else "ok"
         return ServiceStatus(
             station=self.settings.station,
@@ -148,6 +152,14 @@ class Service:
             previous, self.settings = self.settings, self.settings.reloaded()
             if self.settings.model_dump() != previous.model_dump():
                 self.settings_changed()
+
+    def _falling_behind(self) -> Problem:
+        return Problem(
+            code="falling_behind",
+            values={"service": self.name},
+            what=f"The {self.name} service cannot keep up.",
+            fix="It recovers by itself. If this comes often, use fewer sources.",
+        )
 
     def _lag(self) -> float | None:
         since = time.monotonic() - LAG_SHOWN_SECONDS

@@ -20,7 +20,7 @@ from tests.support.eyes import GARDEN
 from tests.support.ledger import timeline
 from tests.support.sound import DAWN, chunk, song
 from tests.support.station import BLIND, Station
-from zwitscher import topics
+from zwitscher import bus, service, topics
 from zwitscher.credentials import load_credentials
 from zwitscher.messages import Frame
 from zwitscher.pictures import to_jpeg
@@ -30,6 +30,7 @@ from zwitscher_capture_audio.microphones import ALSA_CONFIG
 from zwitscher_capture_audio.sources import SoundSource
 from zwitscher_cli.station import garden, supervisor
 from zwitscher_cli.station.services import SERVICES, WARNINGS_AN_HOUR, WarningLimit
+from zwitscher_gate.service import Gate
 
 
 def told_on_mqtt(lan, code):
@@ -70,6 +71,17 @@ def test_a_chorus_beyond_the_machine_becomes_gaps_and_passes(settings, birdnet, 
     assert "overloaded" in {fate for _, _, fate in spans}
     analysed = sum((end - start).seconds for start, end, fate in spans if fate == "analysed")
     assert station.sql("SELECT count(*) FROM events WHERE source = 'mic'") == [(analysed // 3,)]
+
+
+def test_any_service_that_falls_behind_says_so_until_it_has_caught_up(settings, monkeypatch):
+    gate = Gate(settings)
+    for late_seconds, codes in ((60, []), (0, ["falling_behind"])):
+        monkeypatch.setattr(bus, "LATE_SECONDS", late_seconds)
+        gate.bus.call_soon(lambda: None)
+        gate.bus.dispatch(1)
+        assert [each.code for each in gate.status().problems] == codes
+    monkeypatch.setattr(service, "BEHIND_SHOWN_SECONDS", 0)
+    assert gate.status().state == "ok"
 
 
 @contextmanager
@@ -126,10 +138,10 @@ def test_a_device_that_hangs_for_good_ends_its_process(settings, monkeypatch):
     released = threading.Event()
     monkeypatch.setattr(SoundSource, "blocks", lambda _: iter(released.wait, True))
     monkeypatch.setattr(reader, "HUNG_SECONDS", 0.2)
-    service = capture_audio.CaptureAudio(settings)
-    service.connected()
-    eventually(lambda: service.tick() or service._stopping, 5)
-    service.close()
+    capture = capture_audio.CaptureAudio(settings)
+    capture.connected()
+    eventually(lambda: capture.tick() or capture._stopping, 5)
+    capture.close()
     released.set()
 
 
