@@ -241,7 +241,7 @@ def load_settings(**options: Any) -> Settings:
     overrides = {name: os.environ[key] for key, name in VARIABLES.items() if os.environ.get(key)}
     overrides |= {name: value for name, value in options.items() if value is not None}
     data = home_path(overrides.get("data", Settings.model_fields["data"].default))
-    settings = _validated(_read_file(data / SETTINGS_FILE) | overrides)
+    settings = _validated(_zone_of_tz() | _read_file(data / SETTINGS_FILE) | overrides)
     settings._overrides = overrides
     return settings
 
@@ -252,6 +252,12 @@ def warn_of_unknown_variables() -> None:
             hint = did_you_mean(variable.removeprefix(VARIABLE_PREFIX), VARIABLES.values())
             hint = re.sub(r"'(\w+)'", lambda name: repr(VARIABLE_PREFIX + name[1].upper()), hint)
             log.warning("%s is not a setting.%s", variable, hint)
+
+
+def _zone_of_tz() -> dict[str, str]:
+    """Images set it to UTC unasked, and then the page is still to ask for the zone."""
+    name = os.environ.get("TZ", "").removeprefix(":")
+    return {"timezone": name} if "/" in name and name in _time_zones() - {"Etc/UTC"} else {}
 
 
 def _validated(values: dict[str, Any]) -> Settings:

@@ -38,6 +38,16 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
         with_file(tmp_path, text)
 
 
+def test_the_zone_may_be_an_old_alias_or_come_from_tz_but_not_be_unknown(tmp_path, monkeypatch):
+    for variable, zone in {"US/Mountain": "US/Mountain", "Etc/UTC": None, "CET-1": None}.items():
+        monkeypatch.setenv("TZ", variable)
+        assert load_settings(data=tmp_path).timezone == zone
+    monkeypatch.setenv("TZ", "US/Mountain")
+    assert with_file(tmp_path, 'timezone = "Asia/Calcutta"').zone.key == "Asia/Calcutta"
+    with pytest.raises(ZwitscherError, match="Did you mean 'America/Denver'"):
+        with_file(tmp_path, 'timezone = "Denver"')
+
+
 def test_an_error_does_not_repeat_a_secret():
     with pytest.raises(ZwitscherError) as error:
         load_settings(broker="http://me:hunter2@localhost")
