@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from zwitscher.errors import ZwitscherError
 from zwitscher.files import write_whole
+from zwitscher.repertoires.overview import Place
 from zwitscher_audio_classifier.syllables.examples import Specimen
-from zwitscher_audio_classifier.syllables.overview import Place
 from zwitscher_audio_classifier.syllables.repertoire import Repertoire
 from zwitscher_cli.terminal import say
 
@@ -30,6 +30,8 @@ class Studied(BaseModel):
     fingerprint: str
     start: datetime | None = None
     seconds: float = 0.0
+    skipped: float = 0.0
+    """The seconds before those, which another of the station's clips has too."""
     fault: str | None = None
     rows: list[Row] = []
 

@@ -6,8 +6,8 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
+from zwitscher.repertoires.overview import Overview, Period, Place, TypeView
 from zwitscher_audio_classifier.syllables.examples import Specimen
-from zwitscher_audio_classifier.syllables.overview import Overview, Period, Place, TypeView
 from zwitscher_cli.syllables.folder import Memory
 
 REPORT = "report.html"

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from zwitscher.cells import text_cell
-from zwitscher_audio_classifier.syllables.overview import Overview, Period
+from zwitscher.repertoires.overview import Overview, Period
 from zwitscher_cli.recordings.output import path_cell, seconds_cell
 from zwitscher_cli.syllables.enrolment import path_of
 from zwitscher_cli.syllables.folder import Memory, Studied

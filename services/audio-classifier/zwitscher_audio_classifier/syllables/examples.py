@@ -8,8 +8,8 @@ import numpy as np
 import soxr
 
 from zwitscher.media.opus import encode_opus
+from zwitscher.repertoires.overview import Place
 from zwitscher.sound import NO_SAMPLES, SAMPLE_RATE, Samples
-from zwitscher_audio_classifier.syllables.overview import Place
 from zwitscher_audio_classifier.syllables.scene import HEARD, HERTZ, HOP, RATE, spectrogram
 
 MARGIN_SECONDS, LONGEST_SECONDS = 0.012, 1.0

@@ -39,14 +39,16 @@ class Tally(BaseModel):
     transitions: Counter[str] = Counter()
     sequences: Counter[str] = Counter()
 
-    def add(self, notes: Iterable[Note], seconds: float, start: datetime | None) -> None:
-        """One recording. Without a start, it is in no hour and no week."""
+    def add(
+        self, notes: Iterable[Note], seconds: float, start: datetime | None, skipped: float = 0.0
+    ) -> None:
+        """`seconds` of one recording, after any skipped. Without a start, it is in no period."""
         self.total.seconds += seconds
         if start:
-            for moment, part in _by_hour(start, seconds):
+            for moment, part in _by_hour(start + timedelta(seconds=skipped), seconds):
                 for activity in self._activities(moment):
                     activity.seconds += part
-        for song in _songs(notes):
+        for song in songs_in(notes):
             for onset, _, type_id in song:
                 timed = self._activities(start + timedelta(seconds=onset)) if start else ()
                 for activity in (self.total, *timed):
@@ -95,7 +97,7 @@ def _motifs_from(runs: list[str]) -> Iterator[str]:
             yield " ".join(runs[:length])
 
 
-def _songs(notes: Iterable[Note]) -> Iterator[list[Note]]:
+def songs_in(notes: Iterable[Note]) -> Iterator[list[Note]]:
     song: list[Note] = []
     for note in notes:
         if song and note[0] - song[-1][1] > SONG_PAUSE_SECONDS:

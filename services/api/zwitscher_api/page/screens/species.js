@@ -2,7 +2,7 @@ import { useApi } from "../lib/data.js";
 import { dateOf, dayName, duration, number, when } from "../lib/format.js";
 import { latinOf, nameOf } from "../lib/reasons.js";
 import { link } from "../lib/route.js";
-import { html, useMemo } from "../lib/view.js";
+import { html, useEffect, useMemo, useRef, useState } from "../lib/view.js";
 import { t, tn } from "../lib/words.js";
 import { Chart } from "../parts/chart.js";
 import { Awaited, Empty, Figures, Heading, HistoryHeading } from "../parts/states.js";
@@ -52,6 +52,23 @@ function Habits({ of: { rhythm, season: weeks } }) {
     </div>`;
 }
 
+/** Its code and its data are fetched only once it comes into view. */
+function Repertoire(properties) {
+  const section = useRef(null);
+  const [loaded, setLoaded] = useState({});
+  useEffect(() => {
+    const load = () => import("../repertoire/repertoire.js").then((data) => setLoaded({ data }), () => setLoaded({ error: { status: 0 } }));
+    const watcher = new IntersectionObserver((seen) => seen.some((each) => each.isIntersecting) && load(), { rootMargin: "50%" });
+    watcher.observe(section.current);
+    return () => watcher.disconnect();
+  }, []);
+  return html`
+    <section class="stack repertoire" ref=${section}>
+      <h2>${t("Repertoire")}</h2>
+      ${(loaded.data || loaded.error) && html`<${Awaited} of=${loaded}>${({ default: Whole }) => html`<${Whole} ...${properties} />`}<//>`}
+    </section>`;
+}
+
 const OneSpecies = ({ of }) => html`
   <${Heading} title=${nameOf(of)} below=${html`<i lang="la">${latinOf(of)}</i>`}>
     <${Figures} of=${[
@@ -71,7 +88,8 @@ const OneSpecies = ({ of }) => html`
     </section>`}
   ${of.best_recordings.length > 0 && html`
     <section class="stack results"><h2>${t("Best recordings")}</h2><${Visits} of=${of.best_recordings} /></section>`}
-  <p><a class="button" href=${link("history", "", { species: of.scientific_name })}>${t("All its visits")}</a></p>`;
+  <p><a class="button" href=${link("history", "", { species: of.scientific_name })}>${t("All its visits")}</a></p>
+  <${Repertoire} key=${of.scientific_name} species=${of.scientific_name} hasClips=${of.best_recordings.length > 0} />`;
 
 export default function Species({ subject }) {
   const found = useApi(subject ? `species/${encodeURIComponent(subject)}` : "species");

@@ -1,0 +1,1 @@
+"""What the sound classifier keeps of the song of each species, and the API shows."""
