@@ -122,6 +122,7 @@ class Settings(Connections, Coordinates):
     species: Annotated[dict[SpeciesName, SpeciesRule], AfterValidator(without_chains)] = {}
     keep_audio: bool = True
     keep_days: Days | None = None
+    keep_repertoires: bool = True
     learn: bool = True
 
     host: str = "127.0.0.1"

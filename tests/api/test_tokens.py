@@ -72,7 +72,7 @@ def test_a_token_does_not_sign_in(client, tokens):
 def test_nothing_that_a_token_reads_tells_two_neighbours_apart(reader, context, ledger):
     ledger.record_event(event(0))
     (visit,) = reader.get("/api/v1/observations").json()["items"]
-    values = {"date": "2026-05-04", "observation_id": visit["id"]}
+    values = {"date": "2026-05-04", "observation_id": visit["id"], "event_id": event(0).id}
     paths = [path.replace("{scientific_name:path}", "Parus major") for path in READABLE]
 
     def everything(**place):

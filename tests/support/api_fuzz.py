@@ -34,14 +34,16 @@ HARMLESS_CHANGES = {
     "POST /api/v1/discoveries",
     "POST /api/v1/identify/photo",
     "POST /api/v1/identify/sound",
+    "POST /api/v1/repertoires/{scientific_name}",
     "POST /api/v1/session",
     "POST /api/v1/tokens",
     "PUT /api/v1/observations/{observation_id}/review",
+    "PUT /api/v1/repertoires/{scientific_name}/types/{type_id}",
 }
 REACHING_OUT = {"PATCH /api/v1/connections", "POST /api/v1/connections/test"}
 HARMLESS_SETTINGS = {
     *("lat", "lon", "timezone", "language", "note", "audio", "video", "views", "species"),
-    *("rest_at_night", "keep_audio", "learn"),
+    *("rest_at_night", "keep_audio", "keep_repertoires", "learn"),
 }
 # JSON can say these, and Schemathesis never does.
 ODD_VALUES = "\ud800", {"\ud800": {"\udfff": 1}}, [{"address": "\ud800"}], 10**400, "a" * 15_000

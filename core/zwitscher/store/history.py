@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
@@ -28,6 +29,7 @@ from zwitscher.store.schema import (
     tracks,
 )
 from zwitscher.store.search import Search, having_facets, matching
+from zwitscher.store.song_clips import origins
 from zwitscher.times import to_milliseconds
 
 STORED = "stored"
@@ -65,6 +67,7 @@ class History:
         self._likeness = Likeness()
         self.counts = Counts(engine, common_names)
         self.batches = Batches(engine, common_names)
+        self.origins = partial(origins, engine)
 
     def latest_sequence(self) -> int:
         with self._engine.connect() as connection:

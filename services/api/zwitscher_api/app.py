@@ -24,6 +24,7 @@ from zwitscher_api import (
     count_routes,
     discovery_routes,
     edit_routes,
+    excerpt_routes,
     explanation_routes,
     export_routes,
     identify_routes,
@@ -31,6 +32,7 @@ from zwitscher_api import (
     metric_routes,
     name_routes,
     observation_routes,
+    repertoire_routes,
     review_routes,
     settings_routes,
     station_routes,
@@ -113,6 +115,8 @@ def create_app(context: Context) -> FastAPI:
         identify_routes,
         discovery_routes,
         backup_routes,
+        repertoire_routes,
+        excerpt_routes,
     ):
         app.include_router(routes.router, prefix="/api/v1", dependencies=documented)
     app.include_router(observation_routes.sockets, prefix="/api/v1")

@@ -57,6 +57,7 @@ class SettingsChange(BaseModel):
     species: Annotated[dict[SpeciesName, SpeciesRule], AfterValidator(without_chains)] = {}
     keep_audio: StrictBool = True
     keep_days: Annotated[Days, Field(strict=True)] | None = None
+    keep_repertoires: StrictBool = True
     learn: StrictBool = True
 
 

@@ -10,6 +10,8 @@ from starlette.types import Scope
 READABLE = (
     "/api/v1/calendar",
     "/api/v1/days/{date}",
+    "/api/v1/excerpts/{event_id}/sound",
+    "/api/v1/excerpts/{event_id}/spectrogram",
     "/api/v1/gaps",
     "/api/v1/health",
     "/api/v1/live",
@@ -18,6 +20,7 @@ READABLE = (
     "/api/v1/observations/{observation_id}/clip",
     "/api/v1/observations/{observation_id}/photo",
     "/api/v1/observations/{observation_id}/spectrogram",
+    "/api/v1/repertoires/{scientific_name:path}",
     "/api/v1/species",
     "/api/v1/species/{scientific_name:path}",
     "/api/v1/withheld",

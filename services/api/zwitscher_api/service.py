@@ -20,6 +20,7 @@ from zwitscher.messages import (
 )
 from zwitscher.messages.live import DevicesFound, Following, Levels, Preview, Spectrum
 from zwitscher.messages.relay import Tried
+from zwitscher.messages.repertoires import RepertoireBegun
 from zwitscher.messages.uploads import UPLOAD_REPLIES
 from zwitscher.models.names import CommonNames
 from zwitscher.network import listen
@@ -55,7 +56,7 @@ class Api(Service):
         engine = open_database(settings.database, writer=False)
         history = History(engine, lambda: self._names())
         feed = Feed(history)
-        replies = Edited, DevicesFound, Levels, Explained, Tried, *UPLOAD_REPLIES
+        replies = Edited, DevicesFound, Levels, Explained, Tried, RepertoireBegun, *UPLOAD_REPLIES
         self._asker = Asker(self.bus, *replies)
         context = Context(
             settings=lambda: self.settings,

@@ -52,6 +52,7 @@ class ShownSettings(BaseModel):
     species: dict[str, SpeciesRule]
     keep_audio: bool
     keep_days: int | None
+    keep_repertoires: bool
     learn: bool
     fixed: list[str] = Field(description="Those that an option or a variable sets.")
     languages: list[str] = Field(description="What `language` may be.")

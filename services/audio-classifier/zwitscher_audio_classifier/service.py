@@ -30,6 +30,7 @@ from zwitscher_audio_classifier.clips import ClipChooser, ClipMaker, Cut
 from zwitscher_audio_classifier.decision.listener import Hearing, Listener, Moment
 from zwitscher_audio_classifier.decision.site import Site
 from zwitscher_audio_classifier.pressure import Pressure
+from zwitscher_audio_classifier.repertoires.keeper import Keeper
 from zwitscher_audio_classifier.sound_models import SoundModels
 from zwitscher_audio_classifier.uploads import UploadedSounds
 
@@ -54,6 +55,7 @@ class AudioClassifier(Service):
         self._clip_thread = ThreadPoolExecutor(max_workers=1)
         self._clips_in_work: list[Future[Clip]] = []
         self._apprentice = Apprentice(self, "heard")
+        self._keeper = Keeper(self)
         self._models = models = SoundModels(self, self._announce_models)
         self.settings_changed()
         self.bus.subscribe(GatedChunk, self._on_chunk)
@@ -79,11 +81,13 @@ class AudioClassifier(Service):
         self._account.tick()
         self._spool.resend()
         self._apprentice.tick()
+        self._keeper.tick()
 
     def close(self) -> None:
         self._account.close()
         self._answerer.close()
         self._apprentice.close()
+        self._keeper.close()
         for cut, _ in self._open_cuts.values():
             self._make_clip(cut)
         self._clip_thread.shutdown()
@@ -98,6 +102,7 @@ class AudioClassifier(Service):
             *self._pressure.problems(),
             *self._spool.problems(),
             *self._apprentice.problems(),
+            *self._keeper.problems(),
         ]
 
     def details(self) -> dict[str, object]:
@@ -107,6 +112,7 @@ class AudioClassifier(Service):
             "standing_in": self._models.stand_in_notice(),
             "range_filter": self._models.range is not None,
             "taught": len(head.taught) if (head := self._site().head) else 0,
+            "repertoires_in_work": self._keeper.asked,
             "behind": self._pressure.behind,
             "spooled": len(self._spool),
             "gate_audit": self._audit.summary(),

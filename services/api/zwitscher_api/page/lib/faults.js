@@ -57,6 +57,7 @@ export function problemInWords({ code, values, what, fix }) {
     names_missing: [t("There are no species names in this language."), t("Choose another language.")],
     learning_failed: [t("Learning from your reviews failed."), t("The command zwitscher learn shows the cause.")],
     head_unusable: [t("What the station has learnt cannot be read."), t("The command zwitscher learn makes it anew.")],
+    repertoire_failed: [t("The work on the repertoires failed."), t("The station's log has the details.")],
     overloaded: [t("More sound comes than the station can analyse."), t("It recovers by itself. If this comes often, use fewer sources.")],
     clock_behind: [t("The clock is wrong, so new records have estimated times."), t("Connect it to the internet or set its clock. They are then put right.")],
     destination_failed: [t("Nothing can be sent to {destination}: {cause}.", values), t("It is kept and tried again. If this lasts, check it under Station, Connections.")],

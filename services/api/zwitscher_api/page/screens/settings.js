@@ -15,6 +15,7 @@ function Habits({ settings }) {
   const save = useSaving(settings, ({ name, checked }) => ({ [name]: checked }));
   const switches = {
     keep_audio: [t("Keep clips"), t("Without this, no sound at all is stored. Clips in which speech is found never are.")],
+    keep_repertoires: [t("Keep repertoires"), t("Each night, the clips of each species are sorted into types of syllable.")],
     learn: [t("Learn from my reviews")],
     rest_at_night: [t("Rest the cameras at night")],
   };
