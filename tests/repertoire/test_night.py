@@ -105,15 +105,15 @@ def test_other_birds_are_left_out(garden):
 
 
 def test_rejected_renamed_and_deleted_visits_leave(garden):
-    rejected, renamed, deleted, kept = (garden.visit(7 * week) for week in range(4))
+    rejected, renamed, deleted, kept = (garden.visit(7 * week, MOTIF * 3) for week in range(4))
     garden.night()
     garden.review(rejected, "rejected")
     garden.review(renamed, "confirmed", Species("The gate / 2", "The gate / 2"))
     garden.delete(deleted)
     summary = garden.night()
-    assert (summary.clips, summary.overview.syllables, sources(summary)) == (1, 10, {kept.id})
+    assert (summary.clips, summary.overview.syllables, sources(summary)) == (1, 15, {kept.id})
     assert garden.shelf().weeks() == ["2026-W22"]
-    assert garden.night("The gate / 2").overview.syllables == 10
+    assert garden.night("The gate / 2").overview.syllables == 15
 
     garden.delete(kept)
     assert garden.night() is None

@@ -70,7 +70,9 @@ class SpeciesRepertoire(BaseModel):
 class Naming(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
-    name: str = Field(max_length=60, pattern=r"^\P{Cc}*$", description="An empty one removes it.")
+    name: str = Field(
+        max_length=60, pattern=r"^[^\x00-\x1f\x7f-\x9f]*$", description="An empty one removes it."
+    )
 
 
 @router.get("/repertoires/{scientific_name:path}", responses=NO_SPECIES)

@@ -14,6 +14,7 @@ from zwitscher_audio_classifier.syllables.tally import Tally, songs_in
 
 # More than the page shows: some clips will be gone before the next night.
 EXAMPLES, RENDITIONS, MOTIFS = 6, 3, 6
+LEAST_SYLLABLES = 3
 
 
 class Summing:
@@ -42,9 +43,11 @@ class Summing:
                 self._best[type_id] = sorted([*self._best[type_id], example])[-EXAMPLES:]
 
     def overview(self, repertoire: Repertoire) -> Overview:
-        """A type's examples are from different visits. One that none is left of is not shown."""
-        sung = [kind for kind in repertoire.types if self.visits[kind.id]]
+        """A type's examples are from different visits. One with too few members is not shown."""
+        counts = self._tally.total.syllables
+        sung = [kind for kind in repertoire.types if counts[kind.id] >= LEAST_SYLLABLES]
         whole = overview(Repertoire(types=sung), self._tally)
+        whole.unsorted = whole.syllables - sum(kind.syllables for kind in whole.types)
         for kind in whole.types:
             kind.examples = [note.place(event) for _, event, note in self._best[kind.id][::-1]]
         # Another bird in the background is in few of the visits, however much it sings there.

@@ -6,14 +6,17 @@ import { t, tn } from "../lib/words.js";
 import { Fault, Field, useAction } from "../parts/form.js";
 import { Player } from "../parts/player.js";
 
+const PICTURE_HERTZ = 12_000;
+const ABOVE_HERTZ = 2500;
+
 export const cardId = (id) => `type-${id}`;
 export const titleOf = ({ id, name }) => name || t("Type {id}", { id });
 
-/** What lies before and after the syllable is dimmed, as it is in the sound. */
-export function Excerpt({ of, name }) {
+/** What lies before and after the syllable is dimmed, as it is in the sound. Little is shown above `high`. */
+export function Excerpt({ of, name, high = of.high }) {
   const share = (second) => `${(100 * (second - of.first)) / (of.last - of.first)}%`;
   return html`
-    <div class="excerpt" style=${{ "--onset": share(of.onset - 0.01), "--offset": share(of.offset + 0.01) }}>
+    <div class="excerpt" style=${{ "--zoom": Math.max(PICTURE_HERTZ / (high + ABOVE_HERTZ), 1), "--onset": share(of.onset - 0.01), "--offset": share(of.offset + 0.01) }}>
       <${Player} name=${name} clip=${of.sound_url} picture=${of.spectrogram_url} />
       <a class="quiet" href=${link("observation", of.observation_id)}>${dateOf(of.time)}</a>
     </div>`;
@@ -58,7 +61,7 @@ function Type({ kind, path, changed }) {
       <p class="quiet">${tn(kind.visits, "In one visit", "In {n} visits")} · ${number(1000 * kind.seconds)} ms · ${band.low}–${band.high} kHz</p>
       ${naming && html`<${Naming} kind=${kind} path=${path} close=${close} />`}
       ${kind.examples.length
-        ? html`<div class="excerpts">${kind.examples.map((each, at) => html`<${Excerpt} key=${each.sound_url} of=${each} name="${titleOf(kind)}, ${at + 1}" />`)}</div>`
+        ? html`<div class="excerpts">${kind.examples.map((each, at) => html`<${Excerpt} key=${each.sound_url} of=${each} high=${kind.high} name="${titleOf(kind)}, ${at + 1}" />`)}</div>`
         : html`<p class="quiet">${t("Its clips are no longer stored. It gets new examples when it is sung again.")}</p>`}
     </li>`;
 }
