@@ -67,6 +67,15 @@ class Timeline:
             if (start := max(start, since)) < (end := min(end, until)):
                 self.add(Span(start + step, end + step, fate), fill=True)
 
+    def forget(self, start: datetime, end: datetime) -> None:
+        """That this time was analysed."""
+        before = [each for each in self._touching(start, end) if each.fate == ANALYSED]
+        early = [each._replace(end=min(each.end, start)) for each in before]
+        late = [each._replace(start=max(each.start, end)) for each in before]
+        self._replace(
+            before, [each for each in (*early, *late) if each.end - each.start > ADJOINING]
+        )
+
     def _touching(self, start: datetime, end: datetime) -> list[Span]:
         spans: list[Span] = []
         for table in (efforts, gaps):
@@ -132,6 +141,10 @@ def store_gap(db: sa.Connection, gap: Gap, *, fill: bool = False) -> None:
 def store_effort(db: sa.Connection, effort: Effort, *, fill: bool = False) -> None:
     timeline = Timeline(db, effort.station, effort.source, effort.modality)
     timeline.add(Span(effort.time, effort.end, ANALYSED), fill=fill)
+
+
+def forget_effort(db: sa.Connection, effort: Effort) -> None:
+    Timeline(db, effort.station, effort.source, effort.modality).forget(effort.time, effort.end)
 
 
 def correct_gaps(db: sa.Connection, event: SpeciesEvent) -> None:
