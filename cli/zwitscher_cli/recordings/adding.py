@@ -47,8 +47,8 @@ def add_files(
         return analysis.work(replace(piece, take=replace(piece.take, start=start)))
 
     def save() -> None:
-        if undo:
-            move.undo(show_progress=False)
+        if efforts and undo:
+            move.undo(efforts)
         elif efforts:
             move.write(found, efforts)
             move.fetch_clips(show_progress=False)
