@@ -11,10 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.exports import GERMAN, exported, job_on, store, table, visit
+from zwitscher.blurring import GRIDS
 from zwitscher.cells import FORMULA_STARTS
 from zwitscher.export import ebird, start_export
 from zwitscher.export.job import ExportRefusedError
-from zwitscher.export.sites import GRIDS, Site
+from zwitscher.export.sites import Site
 from zwitscher.observations import Observation
 from zwitscher.settings import Location, load_settings
 from zwitscher.store import batches

@@ -5,12 +5,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import av
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
+from zwitscher.blurring import blurred
 from zwitscher.settings import Location
 from zwitscher.sound import SAMPLE_RATE
-from zwitscher_relay.birdweather import blurred
 
 
 @pytest.fixture
@@ -97,12 +95,11 @@ def test_a_visit_that_is_closed_before_its_clip_has_come_is_still_sent(rig, web)
     rig.until(lambda: len(web.sent("/detections")) == 2)
 
 
-@given(st.floats(-90, 90), st.floats(-180, 180), st.floats(0, 100))
-def test_a_blurred_place_is_a_valid_one_nearby(lat, lon, kilometres):
-    place = blurred(Location(lat=lat, lon=lon), kilometres)
-    north = abs(place.lat - lat) * 111.2
-    east = abs(place.lon - lon) * 111.2 * math.cos(math.radians(place.lat))
-    assert max(north, east) <= kilometres / 2 + 0.002
+@pytest.mark.parametrize(
+    ("kilometres", "lat"), [(0, 52.51234), (0.2, 52.515), (1, 52.515), (2, 52.55), (100, 52.5)]
+)
+def test_a_place_is_blurred_at_least_as_much_as_was_asked(kilometres, lat):
+    assert blurred(Location(lat=52.51234, lon=13.4), kilometres).lat == lat
 
 
 def test_neighbours_get_the_same_blurred_place():

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 
+from zwitscher.blurring import GRIDS
 from zwitscher.cells import csv_cells, plain_cell
 from zwitscher.export.job import Job, Kind
 from zwitscher.export.options import Options
-from zwitscher.export.sites import GRIDS, Site
+from zwitscher.export.sites import Site
 from zwitscher.export.taxa import taxon_of
 from zwitscher.observations import Modality
 

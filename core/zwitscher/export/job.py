@@ -37,7 +37,6 @@ class Kind(NamedTuple):
     observation: Observation
     """Its `OWN` fields mean nothing, and its paths hold `ANY_ID`."""
     english_name: str
-    imported_from: str | None
     site: Site
 
 
@@ -88,7 +87,7 @@ class Job:
         if self.options.blur:
             row["imported_from"] = None  # it may name a recorder, and that its place
         row |= {"id": ANY_ID, "note": None, "station": site.name}
-        return Kind(as_observation(row, self._names), english_name, row["imported_from"], site)
+        return Kind(as_observation(row, self._names), english_name, site)
 
     def _site(self, station: str) -> Site:
         if station not in self._sites:  # an import has brought it meanwhile

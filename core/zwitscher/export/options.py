@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, field_validator
 
-from zwitscher.export.sites import GRIDS
+from zwitscher.blurring import GRIDS
 
 Format = Literal["csv", "jsonl", "raven", "clips", "dwc", "ebird"]
 

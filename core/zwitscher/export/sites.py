@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from decimal import Decimal
 
+from zwitscher.blurring import GRIDS, blurred
 from zwitscher.settings import Location
 from zwitscher.whereabouts import kilometres_between
 
-# A cell's side in degrees, by its rough height in kilometres. Each grid divides the next, so
-# any number of exports together tell no more than the finest of them.
-GRIDS = {1: Decimal("0.01"), 10: Decimal("0.1"), 100: Decimal(1)}
 # The Earth is no sphere, and near the poles a degree is this much longer than on average.
 FLATTENING_MARGIN = 1.005
 
@@ -42,16 +40,10 @@ class Site:
     def blurred(self, kilometres: int, alias: str) -> "Site":
         if self.location is None:
             return Site(alias, self.zone, None)
-        side = GRIDS[kilometres]
-        lat, lon = _middle(self.location.lat, side, 90), _middle(self.location.lon, side, 180)
-        half = float(side) / 2
+        middle = blurred(self.location, kilometres)
+        lat, half = middle.lat, float(GRIDS[kilometres]) / 2
         corner = Location(lat=abs(lat) - half, lon=half)  # a cell is widest towards the equator
         metres = (
             1000 * FLATTENING_MARGIN * kilometres_between(Location(lat=abs(lat), lon=0), corner)
         )
-        return Site(alias, self.zone, Location(lat=lat, lon=lon), math.ceil(metres))
-
-
-def _middle(degrees: float, side: Decimal, most: int) -> float:
-    edge = min(math.floor(Decimal(str(degrees)) / side) * side, most - side)
-    return float(edge + side / 2)
+        return Site(alias, self.zone, middle, math.ceil(metres))

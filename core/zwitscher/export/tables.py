@@ -52,7 +52,7 @@ def _as_cells(kind: Kind) -> tuple[Site, str, str]:
     facts = csv_cells(
         *(text_cell(visit.station), *kind.site.coordinate_cells),
         *(visit.modality, visit.verdict, str(visit.starred).lower(), visit.grounds),
-        *(visit.range_check, text_cell(visit.model), text_cell(kind.imported_from or "")),
+        *(visit.range_check, text_cell(visit.model), text_cell(visit.imported_from or "")),
     )
     return kind.site, names, facts
 
@@ -61,7 +61,7 @@ def _as_members(kind: Kind) -> list[str]:
     """Those of a JSON object, cut where the id goes into a path."""
     fields = kind.observation.model_dump(mode="json", exclude=set(OWN))
     lat, lon = kind.site.coordinates
-    members = _json(fields | {"imported_from": kind.imported_from, "lat": lat, "lon": lon})[1:-1]
+    members = _json(fields | {"lat": lat, "lon": lon})[1:-1]
     # No name can pass for a path, since a quotation mark in a name has a backslash before it.
     path = '_url":"/api/v1/observations/'
     *before, last = members.split(path + ANY_ID)

@@ -20,7 +20,7 @@ ROWS = 2000
 
 # A row begins with what is its own. The rest, its traits, it shares with many others.
 OWN = ("id", "start", "end", "confidence", "note", "sequence", "evidence_count")
-_PUBLIC = {*Observation.model_fields, "clip", "photo", "imported_from"}
+_PUBLIC = {*Observation.model_fields, "clip", "photo"}
 _TRAITS = [column for column in observations.c if column.name in _PUBLIC - set(OWN)]
 # As one text they are fetched and looked up in half the time.
 _COLUMNS = *(observations.c[name] for name in OWN), sa.func.json_array(*_TRAITS)

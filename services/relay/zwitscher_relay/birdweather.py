@@ -1,11 +1,11 @@
 """BirdWeather as a destination: a visit's best stored clip, and then the detection in it."""
 
-import math
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
 from zwitscher import __version__
+from zwitscher.blurring import blurred
 from zwitscher.errors import ZwitscherError
 from zwitscher.media.stored import read_stored
 from zwitscher.models.catalogue import BIRDNET_TITLE
@@ -24,7 +24,6 @@ from zwitscher_relay.courier import (
 from zwitscher_relay.news import surviving
 from zwitscher_relay.outbox import Letter, Outbox
 
-KILOMETRES_A_DEGREE = 111.2
 TIMEOUT_SECONDS = 5, 20
 # A bird that sings on and on is sent after this, with the best clip so far.
 LONGEST_WAIT = timedelta(minutes=10)
@@ -33,20 +32,6 @@ LOOK_AGAIN_SECONDS = 3.0
 UPLOADS_REMEMBERED = 30
 ABOUT_THE_LETTER = (400, 409, 413, 415, 422)
 ABOUT_THE_TOKEN = (401, 403, 404)
-
-
-def blurred(location: Location, kilometres: float) -> Location:
-    """The middle of its cell in a grid. Unlike random noise, many uploads do not average it out."""
-    if not kilometres:
-        return location
-    height = max(kilometres, 0.001) / KILOMETRES_A_DEGREE
-    lat = _middle(location.lat, height, 90)
-    width = min(height / max(math.cos(math.radians(lat)), 1e-9), 360)
-    return Location(lat=round(lat, 5), lon=round(_middle(location.lon, width, 180), 5))
-
-
-def _middle(degrees: float, step: float, limit: int) -> float:
-    return min(max((degrees // step + 0.5) * step, -limit), limit)
 
 
 class BirdWeather(Destination):
