@@ -56,7 +56,7 @@ def measure_backups(settings):
     print("  check and full backup", run(sys.executable, "-m", backups.__name__, database))
     day = "SELECT max(start) - 86400000 FROM observations"
     ((after,),) = sql(database, f"SELECT max(sequence) FROM observations WHERE start < ({day})")
-    backups.back_up(database, after)
+    backups.back_up(database, backups.backups_of(database)[-1].heading._replace(sequence=after))
     full, changes = (each.path.stat().st_size for each in backups.backups_of(database))
     days = -(-full // backups.FULL_BYTES_A_DAY)
     print(f"  full {full / 1e6:.1f} MB, interval {days} days; changes {changes / 1e6:.2f} MB")

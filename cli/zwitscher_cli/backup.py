@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from zwitscher.errors import ZwitscherError
 from zwitscher_cli.options import Data, settings_with
+from zwitscher_cli.terminal import say
 
 if TYPE_CHECKING:
     from zwitscher.settings import Settings
@@ -22,16 +23,18 @@ def backup(
     data: Data = None,
 ) -> None:
     """Put the whole station into one file. It may be running."""
-    from zwitscher.storage.archive import pack, usual_name
+    from zwitscher.storage.archive import links_left_out, pack, usual_name
 
     settings = settings_with(data=data)
     if str(output) == "-":
         if sys.stdout.isatty():
             raise ZwitscherError("A backup is not for a terminal. Send it to a file with >.")
         sys.stdout.buffer.writelines(pack(settings))
-        return
-    output = output or Path()
-    _back_up_into(output / usual_name(settings) if output.is_dir() else output, settings)
+    else:
+        output = output or Path()
+        _back_up_into(output / usual_name(settings) if output.is_dir() else output, settings)
+    for link in links_left_out(settings):
+        say(f"{link} is a link out of the data folder, and is not in the backup.")
 
 
 def restore(

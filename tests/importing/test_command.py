@@ -4,13 +4,22 @@ import json
 import os
 import pty
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support import eventually, peers, zwitscher
 from tests.support.browser import button, expect_usable, show, signed_in
 from tests.support.sound import event
 from tests.support.station import Station, receive_until
+from zwitscher.errors import ZwitscherError
+from zwitscher.settings import Location
+from zwitscher.storage.occupancy import alone_in
+from zwitscher.storage.room import Room
 from zwitscher.times import now
+from zwitscher_cli.importing import room
+from zwitscher_cli.importing.account import Account
+from zwitscher_cli.importing.moving_in import Move
+from zwitscher_cli.importing.reading import Given
 
 ROWS = list(peers.morning_after_morning(3))
 
@@ -27,6 +36,30 @@ def test_the_zone_is_asked_for_on_a_terminal_and_demanded_elsewhere(tmp_path):
     assert "Did you mean 'Europe/Berlin'?" in asked.stderr
     assert "3   added" in asked.stdout
     assert not (tmp_path / "data").exists()
+
+
+def test_it_needs_its_room_beforehand(home, tmp_path, monkeypatch):
+    source = peers.pi_text(tmp_path / "BirdDB.txt", peers.morning_after_morning(3000))
+    monkeypatch.setattr(room, "room_at", lambda _: Room(free=254_000_000, total=10**10))
+<<<<<<< Updated upstream
+    with pytest.raises(ZwitscherError, match="lacks up to 3 MB"):
+=======
+    with pytest.raises(ZwitscherError, match="lacks up to [23] MB"):
+>>>>>>> Stashed changes
+        home.take(source)
+    assert home.visits() == []
+
+
+def test_it_bars_a_restore_and_stops_if_the_database_is_exchanged(home, tmp_path):
+    database = home.settings.database
+    with Move(Given(home.settings), Account()) as move:
+        with pytest.raises(ZwitscherError, match="or an import"), alone_in(home.settings.data):
+            pass
+        move.locate("garden", Location(lat=1, lon=2))
+        database.rename(tmp_path / "damaged.db")
+        database.touch()
+        with pytest.raises(ZwitscherError, match="found damaged"):
+            move.locate("garden", Location(lat=1, lon=3))
 
 
 def test_a_running_station_shows_an_import_and_announces_none_of_it(tmp_path, program):

@@ -1,5 +1,6 @@
 """Clips, and field recordings."""
 
+import threading
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -9,10 +10,13 @@ from tests.support import peers, zwitscher
 from tests.support.edits import delete
 from tests.support.peers import BERLIN, local
 from tests.support.sound import hiss, song, speech, write_sound
+from zwitscher.files import write_whole
 from zwitscher.media.stored_clip import decode_clip
 from zwitscher.sound import SAMPLE_RATE
+from zwitscher.store.database import open_database
 from zwitscher_cli.importing import clips
 from zwitscher_cli.station import garden
+from zwitscher_fusion.media_files import MediaFiles
 
 CUCKOO = "Cuculus canorus"
 
@@ -118,5 +122,25 @@ def test_a_card_of_recordings_is_added_at_its_true_times(home, tmp_path, cuckoo_
         assert (visit.end - visit.start, bool(visit.clip_url)) == (timedelta(seconds=6), True)
         hours, _ = home.history.counts.day(visit.start.date(), BERLIN)
         assert {hour.label: hour.listened for hour in hours if hour.listened} == {"05:00": 9}
-    zwitscher(*add, "--timezone", "Europe/Berlin", "--undo")
+    zwitscher(*add, "--timezone", "Europe/Berlin", "--source", "moth-7", "--undo")
     assert home.visits() == []
+    hours, _ = home.history.counts.day(visit.start.date(), BERLIN)
+    assert not any(hour.listened for hour in hours)
+
+
+def test_the_stations_sweeper_cannot_take_a_clip_that_is_being_stored(home, tmp_path, monkeypatch):
+    rows, data = [(local("2025-05-04 05:00"), CUCKOO, 0.9)], home.settings.data
+    (folder := tmp_path / "clips").mkdir()
+    write_sound((folder / peers.pi_clip_name(*rows[0])).with_suffix(".wav"), song(garden.cuckoo, 3))
+    files = MediaFiles(open_database(home.settings.database, writer=True), home.settings.database)
+    sweeper = threading.Thread(target=files.sweep)
+
+    def write_and_be_slow(*arguments):
+        write_whole(*arguments)
+        sweeper.start()
+        sweeper.join(0.2)
+
+    monkeypatch.setattr(clips, "write_whole", write_and_be_slow)
+    home.take(peers.pi_text(tmp_path / "BirdDB.txt", rows), clips=folder)
+    sweeper.join()
+    assert (data / home.history.best_clip(home.visits()[0].id).path).is_file()

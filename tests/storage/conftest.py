@@ -1,9 +1,18 @@
+import os
 import shutil
 
 import pytest
 
 from tests.support.history import fill_year
 from tests.support.storage import Books
+from zwitscher_cli.importing import writing
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting(monkeypatch):
+    """Neither for what other programs have written, nor for a station that is not there."""
+    monkeypatch.setattr(os, "sync", lambda: None)
+    monkeypatch.setattr(writing, "PAUSE_SECONDS", 0)
 
 
 @pytest.fixture
@@ -16,7 +25,7 @@ def books(settings):
 @pytest.fixture(scope="session")
 def _fortnight(tmp_path_factory):
     folder = tmp_path_factory.mktemp("fortnight")
-    fill_year(folder, days=14, visits_a_day=60)
+    fill_year(folder, days=14, visits_a_day=25)
     return folder
 
 

@@ -1,15 +1,13 @@
 import io
 import random
-import sqlite3
 import subprocess
 import tarfile
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from tests.support import ZWITSCHER, zwitscher
-from tests.support.storage import change, content, missing_files, small_disk, sql
+from tests.support.storage import change, content, missing_files, move_in, small_disk, sql
 from zwitscher.credentials import load_credentials
 from zwitscher.errors import ZwitscherError
 from zwitscher.settings import load_settings
@@ -45,24 +43,27 @@ def test_a_whole_station_moves_in_one_file(lived_in, elsewhere, tmp_path):
     long = f"repertoire/{'Zaunkönig ' * 15}.json"
     put(lived_in.data, "zwitscher.toml", "tokens.json", "learning/heard/1.npz", long)
     put(lived_in.data, "media/Thumbs.db")
+    move_in(lived_in, tmp_path, range(5))
     load_credentials(lived_in)
     travelling = {name: each for name, each in files(lived_in.data).items() if "lock" not in name}
     put(lived_in.data, "cache/a", "spool/vision/b.photo", "backups/c", "learning/.d.draft")
-    (lived_in.data / "relay").mkdir()
-    with closing(sqlite3.connect(lived_in.data / "relay/outbox.db")) as outbox:
-        outbox.executescript("PRAGMA journal_mode = WAL; CREATE TABLE letters AS SELECT 'unsent'")
-        made = zwitscher("backup", "--data", lived_in.data, cwd=tmp_path)
+    put(lived_in.data, "relay/outbox.db", ".import/rows.db")
+    put(tmp_path, "outside/key.opus")
+    (lived_in.data / "linked").symlink_to(tmp_path / "outside")
+    (lived_in.data / "media/linked.opus").symlink_to(tmp_path / "outside/key.opus")
+    (lived_in.data / "media").rename(tmp_path / "disk")
+    (lived_in.data / "media").symlink_to(tmp_path / "disk")
+    made = zwitscher("backup", "--data", lived_in.data, cwd=tmp_path)
+    assert "linked is a link out of the data folder" in made.stderr
     (archive,) = tmp_path.glob("zwitscher-garden-*.tar")
     assert "verified" in made.stdout
     assert archive.stat().st_mode & 0o777 == 0o600
     assert zwitscher("restore", archive, "--data", elsewhere.data).returncode == 0
     arrived = files(elsewhere.data)
-    assert arrived.pop("relay/outbox.db")
     for each in (arrived, travelling):
         del each["zwitscher.db"]
     assert arrived == travelling
     assert content(elsewhere.database) == content(lived_in.database)
-    assert sql(elsewhere.data / "relay/outbox.db", "SELECT * FROM letters") == [("unsent",)]
     assert (elsewhere.data / "secrets.json").stat().st_mode & 0o077 == 0
 
 

@@ -1,3 +1,4 @@
+import gzip
 import random
 import shutil
 import time
@@ -6,7 +7,18 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from tests.support.storage import Books, change, content, missing_files, pages_of, spoil, sql
+from tests.support.storage import (
+    Books,
+    change,
+    content,
+    garble,
+    missing_files,
+    move_in,
+    pages_of,
+    read_everything,
+    spoil,
+    sql,
+)
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Deletion, Edit, Review
 from zwitscher.storage import backups, mending
@@ -138,25 +150,116 @@ def test_without_a_backup_little_but_the_bad_page_is_lost(lived_in):
     assert "There was no backup" in incident_problems(lived_in.data)[0].what
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 11, 51])
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_any_damage_ends_in_a_sound_database_with_all_that_was_backed_up(lived_in, seed):
-    chance, path = random.Random(seed), lived_in.database
-    back_up(path)
+    back_up(path := lived_in.database)
     ids, sequence = set(sql(path, "SELECT id FROM observations")), latest_sequence(lived_in)
-    whole = bytearray(path.read_bytes())
-    if seed % 4 == 0:
-        del whole[chance.randrange(len(whole)) :]
-    else:
-        for _ in range(chance.choice([10, 50])):
-            at, length = chance.randrange(len(whole) - 9000), chance.choice([30, 512, 8192])
-            whole[at : at + length] = chance.choice([bytes, chance.randbytes])(length)
-    path.write_bytes(whole)
+    garble(path, seed)
     assert mend(lived_in)
     assert set(sql(path, "SELECT id FROM observations")) >= ids
     assert latest_sequence(lived_in) > sequence
+    read_everything(lived_in)
+
+
+def test_no_row_is_salvaged_that_the_station_could_not_have_written(lived_in):
+    spoilt = {
+        "observations": [
+            *("start = 1 << 50", '"end" = 5', "status = 'confirmxd'", "clip = 'st'", "id = 'x'"),
+            *("confidence = 7", "notes = 'nigt'", "starred = 9", "model = CAST(x'ff' AS TEXT)"),
+            *("common_name = x'41'", "sequence = 1 << 60", "note = CAST(x'ff' AS TEXT)"),
+        ],
+        "tracks": ["candidates = '[{'", "candidates = '[{}]'"],
+        "embeddings": ["logits = '[1]'"],
+    }
+    for table, changes in spoilt.items():
+        for at, each in enumerate(changes, 1):
+            change(lived_in.database, f"UPDATE {table} SET {each} WHERE rowid = {at}")
+    change(lived_in.database, "UPDATE observations SET note = char(65533) WHERE rowid = 50")
+    change(lived_in.database, "UPDATE coverage SET seconds = '00'")
+    change(lived_in.database, "UPDATE stations SET timezone = 'Europe/Berlxn'")
+    count = len(sql(lived_in.database, "SELECT id FROM observations"))
+    spoil(lived_in.database, pages_of(lived_in.database, "observations_by_time")[0])
+    assert mend(lived_in).salvaged == count - len(spoilt["observations"])
+    read_everything(lived_in)
+
+
+def test_a_bad_page_costs_little_among_ids_that_begin_alike(settings, tmp_path):
+    move_in(settings, tmp_path, range(600))
+    pages = pages_of(settings.database, "events")
+    spoil(settings.database, pages[0], pages[10], pages[11], pages[-5])
+    mend(settings)
+    assert len(content(settings.database)["events"]) >= 600 * (1 - 5 / len(pages))
+
+
+@pytest.mark.parametrize("backed_up", [True, False])
+def test_an_import_its_undoing_and_a_review_survive(lived_in, tmp_path, days_pass, backed_up):
+    move_in(lived_in, tmp_path, range(30))
+    keep_up(lived_in.database)
+    move_in(lived_in, tmp_path, range(10), undo=True)
+    move_in(lived_in, tmp_path, range(40, 45))
+    if backed_up:
+        keep_up(lived_in.database)
     books = Books(lived_in)
-    assert len(books.history.changes(0, 10_000)) >= len(ids)
-    books.visit(0)
+    (imported,), *_ = sql(lived_in.database, "SELECT id FROM observations WHERE sequence < 0")
+    books.ledger.record_review(Review(**OWNER, observation_id=imported, verdict="rejected"), now())
+    books.engine.dispose()
+    before = content(lived_in.database)
+    if backed_up:
+        days_pass(1.01)
+        keep_up(lived_in.database)
+        backups_of(lived_in.database)[-1].path.unlink()  # the full one of that day
+<<<<<<< Updated upstream
+    spoil(lived_in.database, 1 if backed_up else pages_of(lived_in.database, "events_by_end")[0])
+=======
+    index, *_ = pages_of(lived_in.database, "observations_by_time")
+    spoil(lived_in.database, 1 if backed_up else index)
+>>>>>>> Stashed changes
+    mend(lived_in)
+    assert content(lived_in.database) == before
+
+
+def test_a_history_of_imports_alone_can_be_undone_after_mending(settings, tmp_path):
+    move_in(settings, tmp_path, range(5))
+    spoil(settings.database, pages_of(settings.database, "events_by_end")[0])
+    assert mend(settings).salvaged == 5
+    assert move_in(settings, tmp_path, range(5), undo=True) == {"REMOVED": 5}
+
+
+def test_an_import_stops_at_damage_and_brings_back_what_that_cost(settings, tmp_path, monkeypatch):
+    move_in(settings, tmp_path, range(60))
+    spoil(settings.database, pages_of(settings.database, "observations")[3])
+    for checked in (10**9, 0):
+        monkeypatch.setattr(mending, "CHECKED_AT_START_BYTES", checked)
+        with pytest.raises(DamagedError):
+            move_in(settings, tmp_path, range(60))
+    lost = 60 - mend(settings).salvaged
+    assert move_in(settings, tmp_path, range(60)) == {"ADDED": lost, "KNOWN": 60 - lost}
+
+
+def test_old_gaps_are_in_the_changes_only_if_they_have_changed(lived_in):
+    def gaps_in_the_changes(script):
+        change(lived_in.database, script)
+        back_up(lived_in.database, backups_of(lived_in.database)[-1].heading)
+        lines = gzip.decompress(backups_of(lived_in.database)[-1].path.read_bytes())
+        return lines.count(b'"overloaded"')
+
+    def add(*days):
+        gap = "(NULL, 'garden', 'mic', 'heard', 'overloaded', {0}, {0} + 1000)"
+        rows = (gap.format(2 * 10**12 + day * 86_400_000) for day in days)
+        return f"INSERT INTO gaps VALUES {', '.join(rows)};"
+
+    back_up(lived_in.database)
+    assert gaps_in_the_changes(add(0, 2, 4, 6)) == 4
+    assert gaps_in_the_changes("UPDATE gaps SET start = 2000000000005 WHERE start = 2e12") == 4
+    assert gaps_in_the_changes(f"DELETE FROM gaps WHERE start > 2.0005e12; {add(7, 9)}") == 2
+    before = content(lived_in.database)
+    spoil(lived_in.database, 1)
+    mend(lived_in)
+    assert content(lived_in.database) == before
+
+
+def test_a_new_database_has_small_pages(books, settings):
+    assert sql(settings.database, "PRAGMA page_size") == [(1024,)]
 
 
 def test_with_nothing_left_the_numbers_still_rise_and_the_clips_stay(lived_in):

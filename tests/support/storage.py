@@ -1,6 +1,7 @@
 """Data folders with real files, ways to damage them, and a disk that is really small."""
 
 import os
+import random
 import sqlite3
 import subprocess
 from contextlib import closing, contextmanager, suppress
@@ -9,17 +10,22 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import peers
 from tests.support.ledger import clip_of
 from tests.support.sound import event
+from zwitscher.export import start_export
+from zwitscher.export.job import Job
+from zwitscher.export.options import Options
 from zwitscher.storage.reading import snapshot
-from zwitscher.store.database import open_database
+from zwitscher.store.database import PAGE_BYTES, open_database
 from zwitscher.store.history import History
 from zwitscher.store.schema import metadata
+from zwitscher.store.search import Search
 from zwitscher.times import now
+from zwitscher_cli.importing.moving_in import import_file
+from zwitscher_cli.importing.reading import Given
 from zwitscher_fusion.ledger import Ledger
 from zwitscher_fusion.media_files import MediaFiles
-
-PAGE_BYTES = 4096
 
 
 class Books:
@@ -82,6 +88,43 @@ def spoil(database, *pages):
         for page in pages:
             file.seek((page - 1) * PAGE_BYTES)
             file.write(b"\xa5" * PAGE_BYTES)
+
+
+def garble(database, seed):
+    """Cuts it short, or writes zeros and noise over parts of it."""
+    chance, whole = random.Random(seed), bytearray(database.read_bytes())
+    if seed % 4 == 0:
+        del whole[chance.randrange(len(whole)) :]
+    else:
+        for _ in range(chance.choice([10, 50])):
+            at, length = chance.randrange(len(whole) - 9000), chance.choice([4, 30, 512, 8192])
+            whole[at : at + length] = chance.choice([bytes, chance.randbytes])(length)
+    database.write_bytes(whole)
+
+
+def read_everything(settings, every=20):
+    """As the page and the exports would. And then a visit is stored."""
+    books = Books(settings)
+    history, visits = books.history, books.history.changes(-(2**62), 10**6)
+    for visit in visits[::every]:
+        history.evidence_for(visit.id)
+        history.best_clip(visit.id)
+    for day in {visit.start.date() for visit in visits if visit.evidence_count}:
+        history.counts.day(day, settings.zone)
+    history.latest_gaps(10**6)
+    history.unreviewed()
+    for name in ("csv", "jsonl", "dwc", "raven"):
+        list(start_export(Job(history, settings, lambda _: Search(), Options(format=name))))
+    books.visit(0)
+    books.engine.dispose()
+
+
+def move_in(settings, folder, numbers, *, undo=False):
+    """Imports a visit for each number, and gives the rows by their fate."""
+    rows = [(peers.local("2024-05-04 05:00", 100 * each), "Pica pica", 0.9) for each in numbers]
+    file = peers.pi_text(folder / "BirdDB.txt", rows)
+    account = import_file(file, Given(settings, "UTC"), None, undo=undo)
+    return {fate.name: count for fate, count in account.rows.items()}
 
 
 class SmallDisk:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,13 +19,15 @@ from zwitscher.files import write_whole
 from zwitscher.media.suffixes import SOUND_SUFFIXES
 from zwitscher.messages import Clip, Withheld
 from zwitscher.sound import SAMPLE_RATE
-from zwitscher.store.schema import evidence, media, observations
+from zwitscher.storage.room import room_at
+from zwitscher.store.schema import evidence, litter, media, observations
 from zwitscher.times import from_milliseconds
 from zwitscher_cli.importing.excerpts import Excerpt, SoundCheck, excerpts
 from zwitscher_cli.importing.planning import WITHOUT_A_CLIP
 from zwitscher_cli.importing.reading import Given
 from zwitscher_cli.importing.rows import SECOND
 from zwitscher_cli.importing.runs import Run, event_id
+from zwitscher_cli.importing.writing import Turns
 from zwitscher_cli.recordings.progress import Progress
 from zwitscher_cli.terminal import say
 from zwitscher_fusion.grouping import QuietGrouping
@@ -72,10 +73,10 @@ class Clips:
         outcomes = [f"{number:,} {what}" for what, number in self._outcomes.most_common()]
         return f"Clips: {', '.join(outcomes) or 'none to add'}"
 
-    def fetch(self, db: sa.Connection, *, show_progress: bool) -> None:
+    def fetch(self, turns: Turns, *, show_progress: bool) -> None:
         if self._settings.keep_audio and (found := self._outcomes.pop("found", 0)):
             with Progress(1, show=show_progress) as progress:
-                for done, outcome in enumerate(self._fetched(db), 1):
+                for done, outcome in enumerate(self._fetched(turns), 1):
                     self._outcomes[outcome] += 1
                     progress.advance("clips", done, found)
             self._scratch.execute("DELETE FROM wanted")
@@ -84,25 +85,27 @@ class Clips:
     def _check(self) -> SoundCheck:
         return SoundCheck(self._settings)
 
-    def _fetched(self, db: sa.Connection) -> Iterator[str]:
+    def _fetched(self, turns: Turns) -> Iterator[str]:
+        db, settings = turns.db, self._settings
         order = "file, offset" if self._cut else "rowid DESC"  # the newest first
         rows = self._scratch.execute(f"SELECT * FROM wanted ORDER BY {order}")
         for file, of_file in groupby(map(Wanted._make, rows), key=lambda each: each.file):
             path, waiting = Path(os.fsdecode(file)), [each for each in of_file if _lacks(db, each)]
-            if shutil.disk_usage(self._settings.data).free < SPARE_BYTES:
-                yield from ["left for when more than 2 GB are free"] * len(waiting)
+            room = room_at(settings.data / "media")
+            if room.free < SPARE_BYTES + room.wanted_beside(settings.database):
+                yield from ["left for when the disk has more room"] * len(waiting)
                 continue
             windows, check = [(each.offset, each.end - each.start) for each in waiting], self._check
             try:
                 for excerpt in excerpts(path, windows, whole=not self._cut):
-                    yield self._store(db, waiting.pop(0), excerpt, *check(excerpt.samples))
+                    yield self._store(turns, waiting.pop(0), excerpt, *check(excerpt.samples))
             except (ZwitscherError, ValueError) as error:
                 say(f"{path}: {error}")
                 yield from ["unreadable"] * len(waiting)
 
     def _store(
         self,
-        db: sa.Connection,
+        turns: Turns,
         wanted: Wanted,
         excerpt: Excerpt,
         sound: bytes,
@@ -112,17 +115,19 @@ class Clips:
         start = from_milliseconds(begins)
         end = from_milliseconds(begins + len(excerpt.samples) * SECOND // SAMPLE_RATE)
         path = f"media/{start:%Y/%m/%d}/{wanted.event_id}{Clip.suffix}" if sound else None
-        if path:  # the file first: a row must never name a file that is not there
-            write_whole(self._settings.data / path, sound)
-        row = {"start": start, "end": end, "path": path, "withheld": withheld}
-        with db.begin():
+        row, db = {"start": start, "end": end, "path": path, "withheld": withheld}, turns.db
+        if path:
+            with db.begin():  # so that a kill leaves no file behind
+                db.execute(insert(litter).on_conflict_do_nothing(), {"path": path})
+        with turns.take(pause=False):
             grouping = QuietGrouping(db)
-            for owner in (owners := grouping.owners(wanted.event_id)):
+            owners = grouping.owners(wanted.event_id)  # none, if it was deleted meanwhile
+            if path and owners:  # within the transaction, which keeps the station's sweeper out
+                write_whole(self._settings.data / path, sound)
+            for owner in owners:
                 statement = insert(media).values(event_id=wanted.event_id, kind="clip", **row)
                 db.execute(statement.on_conflict_do_update(set_=row))
                 grouping.note_media(owner["id"])
-        if path and not owners:  # deleted meanwhile
-            (self._settings.data / path).unlink()
         return {None: "stored", "speech": "withheld for speech"}.get(withheld, "not checked")
 
     @cached_property

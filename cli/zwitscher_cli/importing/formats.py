@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.files import size_of
+from zwitscher.storage.reading import log_of
 from zwitscher.tables import LongText, NoHeaderError, read_head
 from zwitscher_cli.importing import analyzer, birdnet_go, birdnet_pi, exports
 from zwitscher_cli.importing.reading import Given
+from zwitscher_cli.importing.room import need_room
 from zwitscher_cli.importing.rows import Source
 from zwitscher_cli.importing.snapshot import MARK, snapshot
 
@@ -20,6 +23,7 @@ def open_source(path: Path, given: Given, scratch: Path) -> Iterator[Source]:
     elif path.exists() and not path.is_file():
         raise ZwitscherError(f"{path} is not a plain file. Save its content in one.")
     elif read_head(path, len(MARK)) == MARK:
+        need_room(given.settings.database, scratch=size_of(path) + size_of(log_of(path)))
         try:
             with snapshot(path, scratch) as db:
                 yield _from_database(path, db, given)

@@ -1,5 +1,6 @@
 """An import from beginning to end: read, sort, write the visits, and then fetch their clips."""
 
+import gc
 import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,14 +16,18 @@ from filelock import FileLock, Timeout
 from zwitscher.errors import ZwitscherError
 from zwitscher.messages import Effort
 from zwitscher.settings import Location, Settings
+from zwitscher.storage.mending import examine
+from zwitscher.storage.occupancy import sharing
+from zwitscher.storage.reading import DamagedError, is_damage, suspect
 from zwitscher.store.database import open_database
 from zwitscher.store.schema import stations
-from zwitscher.store.spans import store_effort
+from zwitscher.store.spans import forget_effort, store_effort
 from zwitscher_cli.importing.account import Account
 from zwitscher_cli.importing.clips import Clips
 from zwitscher_cli.importing.formats import open_source
 from zwitscher_cli.importing.planning import Planner
 from zwitscher_cli.importing.reading import Given
+from zwitscher_cli.importing.room import HISTORY_BYTES_A_ROW, need_room
 from zwitscher_cli.importing.rows import Fate, Row, Skipped, Source
 from zwitscher_cli.importing.runs import Run, batches
 from zwitscher_cli.importing.staging import Staging, open_scratch
@@ -31,8 +36,6 @@ from zwitscher_cli.importing.writing import Turns, Writer
 from zwitscher_cli.recordings.output import open_output
 from zwitscher_cli.recordings.progress import Progress
 
-# The station needs room to go on.
-SPARE_BYTES = 300_000_000
 SAMPLED_TIMES = 20
 
 
@@ -41,6 +44,7 @@ def import_file(
 ) -> Account:
     with ExitStack() as stack:
         account = Account(stack.enter_context(_listing(skipped, path, given)) if skipped else None)
+        stack.enter_context(_seldom_collecting())
         move = stack.enter_context(Move(given, account, dry_run=dry_run))
         with open_source(path, given, move.scratch) as source:
             move.read(source.rows)
@@ -61,6 +65,17 @@ def import_file(
     return account
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Rows form no cycles, and Python would spend much of the time looking for them."""
+    usual = gc.get_threshold()
+    gc.set_threshold(500_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def _listing(file: Path, source: Path, given: Given) -> AbstractContextManager[TextIO]:
     if file.resolve().is_relative_to(source.resolve()):
         raise ZwitscherError(f"--skipped would write to {source}. Choose another file.")
@@ -78,15 +93,22 @@ class Move:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             self.scratch = stack.enter_context(_scratch_folder(self._settings, self._dry_run))
+            examine(self._settings.database)
             sorter = stack.enter_context(closing(open_scratch(self.scratch / "rows.db")))
-            self._staging, self.clips = Staging(sorter), Clips(sorter, self._given)
+            self._staging, self.clips = (
+                Staging(sorter, self._settings.database),
+                Clips(sorter, self._given),
+            )
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
         self._stack.close()
+        cause = getattr(error, "orig", error)
+        if error and is_damage(error):
+            suspect(self._settings.database)
+            raise DamagedError(self._settings.database, cause) from None
         if isinstance(error, sa.exc.OperationalError | sqlite3.OperationalError):
-            cause = getattr(error, "orig", error)
             raise ZwitscherError(f"The import stopped: {cause}. Run it again to go on.") from None
 
     def read(self, rows: Iterable[Row | Skipped]) -> None:
@@ -101,29 +123,31 @@ class Move:
         if not self._dry_run:
             writer.register(self._staging.stations | {each.station for each in efforts})
         for runs in self._batches(show_progress=not efforts):
+            rows_left = self._account.read - self._account.rows.total()
             with self._reader.begin():
                 plan = Planner(self._reader, runs, self._least(source), self._account).plan
             if not self._dry_run and (plan.new or plan.joining or plan.marking):
-                self._check_room()
+                need_room(self._settings.database, history=rows_left * HISTORY_BYTES_A_ROW)
                 writer.write(plan)
             if self._given.clips or efforts:
                 self.clips.want(plan.without_clip, cut=source.cut_from_recordings)
         self._turns.each(partial(store_effort, self._turns.db, each) for each in efforts)
 
     def locate(self, station: str, location: Location) -> None:
-        with self._turns.db.begin():
+        with self._turns.take():
             self._turns.db.execute(stations.update().filter_by(name=station), dict(location))
 
-    def undo(self, *, show_progress: bool = True) -> None:
-        for runs in self._batches(show_progress=show_progress):
+    def undo(self, efforts: Sequence[Effort] = ()) -> None:
+        for runs in self._batches(show_progress=not efforts):
             with self._reader.begin():
                 observation_ids = removable(self._reader, runs, self._account)
             if not self._dry_run:
                 remove(self._turns, observation_ids, self._settings.data)
+        self._turns.each(partial(forget_effort, self._turns.db, each) for each in efforts)
 
     def fetch_clips(self, *, show_progress: bool = True) -> None:
         if not self._dry_run:
-            self.clips.fetch(self._turns.db, show_progress=show_progress)
+            self.clips.fetch(self._turns, show_progress=show_progress)
 
     def report(self, source: Source) -> None:
         clock = self._given.clock
@@ -149,7 +173,7 @@ class Move:
 
     @cached_property
     def _turns(self) -> Turns:
-        return Turns(self._connect(writer=not self._dry_run))
+        return Turns(self._connect(writer=not self._dry_run), self._settings.database)
 
     def _connect(self, *, writer: bool) -> sa.Connection:
         database = self._settings.database
@@ -159,12 +183,12 @@ class Move:
         self._stack.callback(engine.dispose)
         return self._stack.enter_context(engine.connect())
 
-    def _check_room(self) -> None:
-        if shutil.disk_usage(self._settings.data).free < SPARE_BYTES:
-            raise ZwitscherError(
-                f"The disk that holds {self._settings.data} is nearly full. "
-                "Make room, and run the import again to go on."
-            )
+
+def _only_import(data: Path) -> AbstractContextManager[object]:
+    try:
+        return FileLock(data / ".import.lock").acquire(blocking=False)
+    except Timeout:
+        raise ZwitscherError(f"Another import into {data} is still running.") from None
 
 
 @contextmanager
@@ -174,13 +198,8 @@ def _scratch_folder(settings: Settings, dry_run: bool) -> Iterator[Path]:
         with TemporaryDirectory() as name:
             yield Path(name)
         return
-    settings.data.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = settings.data / ".import"
-    try:
-        lock = FileLock(settings.data / ".import.lock").acquire(blocking=False)
-    except Timeout:
-        raise ZwitscherError(f"Another import into {settings.data} is still running.") from None
-    with lock:
+    with sharing(settings.data), _only_import(settings.data):
         shutil.rmtree(folder, ignore_errors=True)  # what a killed one left
         folder.mkdir()
         try:

@@ -59,7 +59,7 @@ _KNOWN = f"""
     SELECT events.id, {_HELD} FROM events
     LEFT JOIN evidence ON event_id = events.id
     LEFT JOIN observations ON observations.id = observation_id
-    WHERE events.id BETWEEN ? AND ?
+    WHERE events.id BETWEEN ? AND ? AND (events.deleted OR observation_id IS NOT NULL)
 """
 _NEARBY = f"""
     SELECT station, scientific_name, {_HELD} FROM observations INDEXED BY observations_by_time

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from zwitscher.times import now, to_milliseconds
 from zwitscher_cli.importing.account import Account
+from zwitscher_cli.importing.room import SORTED_BYTES_A_ROW, need_room
 from zwitscher_cli.importing.rows import DAY, Fate, Row, Skipped, Traits
 
 # A computer or recorder that has lost the time begins again in 1970 or 1980.
 EARLIEST = 11 * 366 * DAY
+ROOM_LOOKED_AT_EVERY = 10_000
 _COLUMNS = ", ".join(f'"{field}"' for field in Row._fields)
 
 
@@ -29,8 +31,8 @@ def clock_fault(start: int) -> str:
 
 
 class Staging:
-    def __init__(self, scratch: sqlite3.Connection) -> None:
-        self._db = scratch
+    def __init__(self, scratch: sqlite3.Connection, database: Path) -> None:
+        self._db, self._database = scratch, database
         self._traits: dict[Traits, int] = {}
         self._db.execute(
             f"CREATE TABLE rows (number, {_COLUMNS}, PRIMARY KEY (start, confidence DESC, number))"
@@ -72,6 +74,8 @@ class Staging:
         latest, traits = to_milliseconds(now()) + DAY, self._traits
         for row in rows:
             account.read += 1
+            if not account.read % ROOM_LOOKED_AT_EVERY:
+                need_room(self._database, scratch=ROOM_LOOKED_AT_EVERY * SORTED_BYTES_A_ROW)
             if isinstance(row, Skipped):
                 account.skip(row)
             elif EARLIEST <= row.start <= latest:

@@ -9,6 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from zwitscher.errors import ZwitscherError
+from zwitscher.media.stored import remove_stored
 from zwitscher_cli.importing.account import Account
 from zwitscher_cli.importing.planning import Held, imported_before
 from zwitscher_cli.importing.rows import HOUR, Fate, Row
@@ -92,4 +93,4 @@ def remove(turns: Turns, observation_ids: list[str], data: Path) -> None:
     starts = range(0, len(observation_ids), REMOVED_AT_ONCE)
     turns.each(partial(remove_some, observation_ids[at : at + REMOVED_AT_ONCE]) for at in starts)
     for path in filter(None, paths):
-        (data / path).unlink(missing_ok=True)
+        remove_stored(data, path)

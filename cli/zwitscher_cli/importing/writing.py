@@ -5,12 +5,16 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
+from zwitscher.errors import ZwitscherError
 from zwitscher.observations import RangeCheck
-from zwitscher.store.bulk import counted_together
+from zwitscher.storage.reading import SUSPICION
+from zwitscher.store.bulk import counted_together, stamp
+from zwitscher.store.database import identity_of
 from zwitscher.store.history import earliest_sequence
 from zwitscher.store.schema import stations
 from zwitscher.times import from_milliseconds
@@ -36,8 +40,8 @@ _OBSERVATIONS = """
         iif(?11 = 'rejected', 'retracted', 'confirmed'), ?11 != 'rejected')
 """
 _EVENTS = """
-    INSERT INTO events (id, station, source, modality, start, "end", model, range_filtered,
-        stand_in)
+    INSERT OR IGNORE INTO events (id, station, source, modality, start, "end", model,
+        range_filtered, stand_in)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)
 """
 _EVIDENCE = """
@@ -50,8 +54,8 @@ _EVIDENCE = """
 class Turns:
     """Short transactions with pauses between them, on a machine of any speed."""
 
-    def __init__(self, db: sa.Connection) -> None:
-        self.db = db
+    def __init__(self, db: sa.Connection, database: Path) -> None:
+        self.db, self._database, self._file = db, database, identity_of(database)
         for pragma in ("temp_store = MEMORY", "cache_size = -20000"):
             db.connection.cursor().execute(f"PRAGMA {pragma}")
         self.rows = 4 * FEWEST_ROWS
@@ -59,11 +63,14 @@ class Turns:
         self._ended = 0.0
 
     @contextmanager
-    def take(self, rows: int = 0) -> Iterator[None]:
-        time.sleep(max(self._ended + PAUSE_SECONDS - time.monotonic(), 0))
+    def take(self, rows: int = 0, *, pause: bool = True) -> Iterator[None]:
+        if pause:
+            time.sleep(max(self._ended + PAUSE_SECONDS - time.monotonic(), 0))
         with self.db.begin():
             began = time.monotonic()
             yield
+            stamp(self.db)
+        self._refuse_if_mended()
         self._ended = time.monotonic()
         if rows >= self.rows / 2:
             fitting = int(rows * TURN_SECONDS / (self._ended - began))
@@ -76,6 +83,14 @@ class Turns:
                 deadline = time.monotonic() + TURN_SECONDS
                 while waiting and time.monotonic() < deadline:
                     waiting.popleft()()
+
+    def _refuse_if_mended(self) -> None:
+        """The station puts a new file in the place of a damaged one, which this still has open."""
+        path = self._database
+        if path.with_name(SUSPICION).exists() or identity_of(path) != self._file:
+            raise ZwitscherError(
+                f"{path} was found damaged. The station mends it when it runs. Then import again."
+            )
 
 
 class Writer:

@@ -19,10 +19,11 @@ from pydantic import BaseModel
 
 from zwitscher import __version__
 from zwitscher.errors import ZwitscherError
-from zwitscher.files import DRAFT, size_of
+from zwitscher.files import DRAFT
+from zwitscher.media.stored import lies_in
 from zwitscher.settings import Settings
 from zwitscher.storage import records
-from zwitscher.storage.reading import DamagedError, snapshot
+from zwitscher.storage.reading import snapshot
 from zwitscher.store.database import revision_of
 from zwitscher.times import Instant, now
 
@@ -32,11 +33,10 @@ PART_BYTES = 2_000_000
 # These belong to this folder on this machine. They neither travel nor make way for a restore.
 STAYING = """cache .cache damaged before-restore-* zwitscher-*.tar lost+found .*.lock .reserve
     .restoring .restored .replaced""".split()
-# These are made anew. Under compose, temporary files lie here too.
-PASSING = "zwitscher.db* backups spool tmp* .suspect .mending .mended".split()
+# These are made anew. Under compose, temporary files lie here too. An old outbox of relay's would
+# send again what has been sent since.
+PASSING = "zwitscher.db* backups spool relay tmp* .import .suspect .mending .mended".split()
 PASSING_ANYWHERE = f".*{DRAFT} *.lock *-wal *-shm *-journal".split()
-DATABASES = (".db", ".sqlite", ".sqlite3")
-LARGEST_DATABASE_BYTES = 50_000_000
 
 Member = tuple[str, int, IO[bytes]]
 
@@ -79,9 +79,9 @@ def pack(settings: Settings) -> Generator[bytes, None, None]:
 
 
 def files_of(settings: Settings) -> Iterator[Path]:
-    """All that travels, but for the database. A link at the top is followed, as to another disk."""
-    for top in sorted(settings.data.iterdir()):
-        if is_among(top.name, STAYING + PASSING + PASSING_ANYWHERE) or top == settings.cache:
+    """All that travels, but for the database."""
+    for top in _travelling(settings):
+        if not lies_in(settings.data, top):
             continue
         if top.is_file():
             yield top
@@ -89,7 +89,20 @@ def files_of(settings: Settings) -> Iterator[Path]:
         for folder, folders, names in os.walk(top, onerror=_unless_gone):
             folders[:] = sorted(name for name in folders if Path(folder, name) != settings.cache)
             wanted = (Path(folder, name) for name in names if not is_among(name, PASSING_ANYWHERE))
-            yield from sorted(path for path in wanted if path.is_file())
+            for path in sorted(wanted):
+                if path.is_file() and (not path.is_symlink() or lies_in(settings.data, path)):
+                    yield path
+
+
+def links_left_out(settings: Settings) -> list[Path]:
+    """Those at the top of the data folder, which the owner will have made."""
+    return [top for top in _travelling(settings) if not lies_in(settings.data, top)]
+
+
+def _travelling(settings: Settings) -> Iterator[Path]:
+    for top in sorted(settings.data.iterdir()):
+        if not is_among(top.name, STAYING + PASSING + PASSING_ANYWHERE) and top != settings.cache:
+            yield top
 
 
 def _members(settings: Settings) -> Iterator[Member]:
@@ -111,20 +124,8 @@ def _members(settings: Settings) -> Iterator[Member]:
             yield _held(f"{RECORDS}{number:06}.jsonl.gz", gzip.compress(part, 4))
     for path in files_of(settings):
         name = f"{FILES}{path.relative_to(settings.data)}"
-        if copy := _consistent_copy(path):
-            yield _held(name, copy)
-            continue
         with suppress(FileNotFoundError), path.open("rb") as file:  # it may be deleted meanwhile
             yield name, os.fstat(file.fileno()).st_size, file
-
-
-def _consistent_copy(path: Path) -> bytes | None:
-    """Of a service's own small database, which may be written meanwhile."""
-    if path.suffix in DATABASES and 0 < size_of(path) < LARGEST_DATABASE_BYTES:
-        with suppress(DamagedError), snapshot(path) as db:
-            db.execute("SELECT count(*) FROM sqlite_master")
-            return db.serialize()
-    return None
 
 
 def _parts(lines: Iterable[bytes]) -> Iterator[bytes]:

@@ -20,6 +20,7 @@ from zwitscher.storage import records
 from zwitscher.storage.reading import (
     DamagedError,
     check,
+    import_stamp_in,
     revision_in,
     sequence_in,
     snapshot,
@@ -81,14 +82,14 @@ def best_chain(database: Path) -> list[Backup]:
     return chain[::-1]
 
 
-def back_up(database: Path, after: int | None = None) -> None:
+def back_up(database: Path, previous: records.Heading | None = None) -> None:
     """It gets its name only when it has been read back from the disk."""
     number = max((int(path.name[:6]) for path in _files(database)), default=0) + 1
-    day, kind = time.strftime("%Y-%m-%d", time.gmtime()), "full" if after is None else "changes"
+    day, kind = time.strftime("%Y-%m-%d", time.gmtime()), "changes" if previous else "full"
     path = database.parent / FOLDER / f"{number:06}-{day}-{kind}.jsonl.gz"
     with drafting(path) as file:
         with snapshot(database) as db, gzip.GzipFile("", "wb", 6, file) as packed:
-            for line in records.write(db, after):
+            for line in records.write(db, previous):
                 # Half of the margin is for backups, and the rest stays the database's.
                 if (room := room_at(path.parent)).free < room.margin / 2:
                     raise DiskError(path.parent, FULL)
@@ -102,7 +103,7 @@ def keep_up(database: Path) -> None:
     """Check the database, and make the backups that are due."""
     check(database)
     with snapshot(database) as db:
-        revision, sequence = revision_in(db), sequence_in(db)
+        revision, sequence, stamp = revision_in(db), sequence_in(db), import_stamp_in(db)
     known = backups_of(database)
     base = next((each for each in reversed(known) if each.full), None)
     if (
@@ -110,12 +111,17 @@ def keep_up(database: Path) -> None:
         and base.heading.revision == revision
         and known[-1].heading.sequence <= sequence < base.heading.sequence + LEAP
     ):
-        if known[-1].age_days < 1:
+        imported = stamp != base.heading.import_stamp  # only a full one shows what that did
+        if known[-1].age_days < 1 and not imported:
             return
         chain_is_whole = all(each.is_sound() for each in known[known.index(base) :])
         # Also on the day of a full one, so that the one before it can stand in for it.
-        back_up(database, after=known[-1].heading.sequence)
-        if chain_is_whole and base.age_days < size_of(base.path) / FULL_BYTES_A_DAY:
+        back_up(database, known[-1].heading)
+        if (
+            chain_is_whole
+            and not imported
+            and base.age_days < size_of(base.path) / FULL_BYTES_A_DAY
+        ):
             return
     if base and not room_at(base.path).fits(size_of(base.path) - room_at(base.path).margin // 2):
         raise DiskError(base.path.parent, FULL)  # known beforehand, which spares the card

@@ -13,11 +13,19 @@ from zwitscher.errors import ZwitscherError
 from zwitscher.files import force_to_disk, size_of
 from zwitscher.settings import Settings
 from zwitscher.storage import incident
-from zwitscher.storage.backups import best_chain
+from zwitscher.storage.backups import Backup, best_chain
 from zwitscher.storage.incident import Incident, latest_incident
-from zwitscher.storage.reading import SUSPICION, DamagedError, check, log_of, revision_in, snapshot
-from zwitscher.storage.rebuilding import Rebuilding
-from zwitscher.storage.records import CHANGES, Heading, tables_in
+from zwitscher.storage.reading import (
+    SUSPICION,
+    DamagedError,
+    check,
+    import_stamp_in,
+    log_of,
+    revision_in,
+    snapshot,
+)
+from zwitscher.storage.rebuilding import EVER, Rebuilding
+from zwitscher.storage.records import CHANGES, tables_in
 from zwitscher.storage.room import (
     FULL,
     DiskError,
@@ -43,8 +51,10 @@ def open_mended(settings: Settings) -> sa.Engine:
     try:
         if path.with_name(MENDED).exists():
             _exchange(path)
+        with suppress(DiskError):  # it may need none
+            make_room_to_start(path.parent)
         try:
-            _examine(path)
+            examine(path)
         except DamagedError as damage:
             log.warning("The database is damaged: %s. Mending it.", damage.cause)
             _mend(settings, damage.cause)
@@ -58,9 +68,8 @@ def open_mended(settings: Settings) -> sa.Engine:
         raise
 
 
-def _examine(path: Path) -> None:
-    with suppress(DiskError):  # it may need none
-        make_room_to_start(path.parent)
+def examine(path: Path) -> None:
+    """Before anyone writes. It raises if the database is damaged, as far as a quick look shows."""
     suspected = path.with_name(SUSPICION).exists()
     if (revision := revision_of(path)) is None:
         if suspected:
@@ -86,13 +95,15 @@ def _mend(settings: Settings, cause: str) -> None:
         rebuilding = Rebuilding(draft := workshop / path.name)
         for backup in chain:
             rebuilding.load(backup.heading.revision, backup.content(), backup.heading.after)
+        after = latest.sequence if latest else 0
+        backed_up = _imported_or_newer(draft, after)
         try:
-            _salvage_into(rebuilding, path, latest)
+            _salvage_into(rebuilding, path, chain)
         except ZwitscherError as error:
             if isinstance(error, DiskError) and error.state == FULL:
                 raise
             log.warning("No more can be read of the damaged file.")
-        salvaged = _newer_than(draft, latest.sequence if latest else 0)
+        salvaged = max(_imported_or_newer(draft, after) - backed_up, 0)
         rebuilding.finish(settings.data, settings.station, leap=True)
         number = len(list(settings.data.glob(f"{incident.FOLDER}/*/"))) + 1
         Incident(
@@ -107,7 +118,7 @@ def _mend(settings: Settings, cause: str) -> None:
         shutil.rmtree(workshop)
 
 
-def _salvage_into(rebuilding: Rebuilding, path: Path, backup: Heading | None) -> None:
+def _salvage_into(rebuilding: Rebuilding, path: Path, chain: list[Backup]) -> None:
     if not size_of(path):
         return
     with snapshot(path) as db:
@@ -116,17 +127,20 @@ def _salvage_into(rebuilding: Rebuilding, path: Path, backup: Heading | None) ->
         with suppress(sqlite3.DatabaseError, ZwitscherError):
             refuse_newer(revision_in(db), path)
             revision = revision_in(db)
+        after = chain[-1].heading.sequence if chain else None
+        if chain and import_stamp_in(db) != chain[0].heading.import_stamp:
+            after = EVER
         # Observations and their evidence first, since they tell what has changed.
         order = {name: place for place, name in enumerate(CHANGES)}
         for name in sorted(tables_in(db), key=lambda name: order.get(name, len(order))):
-            rebuilding.overlay(revision, *salvage(db, name), backup.sequence if backup else None)
+            rebuilding.overlay(revision, *salvage(db, name), after)
 
 
-def _newer_than(draft: Path, sequence: int) -> int:
+def _imported_or_newer(draft: Path, sequence: int) -> int:
     if not draft.exists():
         return 0
     with snapshot(draft) as db:
-        query = "SELECT count(*) FROM observations WHERE sequence > ?"
+        query = "SELECT count(*) FROM observations WHERE sequence < 0 OR sequence > ?"
         return int(db.execute(query, [sequence]).fetchone()[0])
 
 

@@ -14,7 +14,7 @@ RESTORED = ".restored"
 
 @contextmanager
 def sharing(data: Path) -> Iterator[None]:
-    """For every part of a running station. It waits for a restore to end."""
+    """For every part of a running station, and an import. It waits for a restore to end."""
     with _locked(data, fcntl.LOCK_SH):
         if (data / RESTORED).exists():
             raise ZwitscherError(f"A restore into {data} was cut short. Run it again.")
@@ -28,7 +28,8 @@ def alone_in(data: Path) -> Iterator[None]:
             yield
     except BlockingIOError:
         raise ZwitscherError(
-            f"A station is running on {data}. Stop it first, with Ctrl-C or `docker compose stop`."
+            f"A station is running on {data}, or an import. "
+            "Stop it first, with Ctrl-C or `docker compose stop`."
         ) from None
 
 

@@ -74,7 +74,12 @@ def revision_in(db: sqlite3.Connection) -> str:
 
 
 def sequence_in(db: sqlite3.Connection) -> int:
-    return db.execute("SELECT max(sequence) FROM observations").fetchone()[0] or 0
+    return max(db.execute("SELECT max(sequence) FROM observations").fetchone()[0] or 0, 0)
+
+
+def import_stamp_in(db: sqlite3.Connection) -> int:
+    """An import takes no change numbers. It changes this instead, with `bulk.stamp`."""
+    return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
 def columns_in(db: sqlite3.Connection, table: str) -> list[str]:

@@ -18,6 +18,8 @@ from zwitscher.store.database import upgrade
 from zwitscher.store.schema import REVISION
 
 OVERLAID_AT_ONCE = 5000
+# As `after`: any row may have changed, or gone.
+EVER = -(2**63)
 
 _INDEXES = "SELECT name, sql FROM sqlite_master WHERE sql LIKE 'CREATE INDEX %'"
 _DISCARDED = """
@@ -30,6 +32,10 @@ _WITHOUT_THEIR_MEDIA = """
         SELECT 1 FROM evidence JOIN media USING (event_id)
         WHERE observation_id = observations.id AND kind = '{kind}' AND path IS NOT NULL
     )
+"""
+_UNDONE = """
+    DELETE FROM observations WHERE sequence < 0 AND evidence_count > 0
+    AND NOT EXISTS (SELECT 1 FROM evidence WHERE observation_id = observations.id)
 """
 _NOTHING_BUT_A_NUMBER = """
     INSERT INTO observations (id, sequence, station, scientific_name, common_name, confidence,
@@ -72,16 +78,18 @@ class Rebuilding:
             if name not in tables_in(db) or table.columns != columns_in(db, name):
                 return  # its very definition is damaged
             if table.whole:
-                _clear(db, table._replace(whole=name not in CHANGES), after)
+                _clear(db, table._replace(whole=after == EVER or name not in CHANGES), after)
             db.execute(f'CREATE TEMP TABLE found AS SELECT {columns} FROM "{name}" WHERE false')
             copy = f'INTO "{name}" ({columns}) SELECT * FROM found'
             while batch := list(islice(rows, OVERLAID_AT_ONCE)):
                 db.executemany(_insert(table._replace(table="found")), batch)
                 if after is not None:
-                    changed = CHANGES.get(name, "true")
+                    changed = "true" if after == EVER else CHANGES.get(name, "true")
                     db.execute(f"INSERT OR REPLACE {copy} WHERE {changed}", {"after": after})
                 db.execute(f"INSERT OR IGNORE {copy}")
                 db.execute("DELETE FROM found")
+            if after == EVER and table.whole and name == "evidence":
+                db.execute(_UNDONE)
 
     def finish(self, media_in: Path, station: str, *, leap: bool) -> int:
         """Returns how many clips and photos are missing.
@@ -121,6 +129,8 @@ def _clear(db: sqlite3.Connection, table: Table, after: int | None) -> None:
         raise ValueError(f"the table {name} is not as this release has it")
     if table.whole:
         db.execute(f'DELETE FROM "{name}"')
+    elif table.since is not None:
+        db.execute(f'DELETE FROM "{name}" WHERE "end" >= ?', [table.since])
     elif after is not None and name in OWNED:
         db.execute(f"DELETE FROM {name} WHERE {CHANGES[name]}", {"after": after})
 

@@ -11,7 +11,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from zwitscher.storage.reading import columns_in, quoted, revision_in, sequence_in
+from zwitscher.storage.reading import columns_in, import_stamp_in, quoted, revision_in, sequence_in
 
 ROWS_A_LINE = 200
 LONGEST_LINE_BYTES = 16_000_000
@@ -21,13 +21,19 @@ OWNED = ("evidence", "reviews")
 OF_EVENTS = ("tracks", "media", "embeddings", "rescorings")
 _CHANGED = "SELECT id FROM observations WHERE sequence > :after"
 _THEIR_EVENTS = f"SELECT event_id FROM evidence WHERE observation_id IN ({_CHANGED})"
-# What belongs to the observations that have changed. Other tables are small, and go whole.
+# What belongs to the observations that have changed. Other tables go whole, but for `gaps`.
 CHANGES = {
     "observations": "sequence > :after",
     **dict.fromkeys(OWNED, f"observation_id IN ({_CHANGED})"),
     "events": f"deleted OR id IN ({_THEIR_EVENTS})",
     **dict.fromkeys(OF_EVENTS, f"event_id IN ({_THEIR_EVENTS})"),
 }
+# Gaps have no change numbers, but seldom change once they are a day old. These sums would tell.
+_SETTLED_BY = 'SELECT coalesce(max("end"), 0) - 86400000 FROM gaps'
+_SUMS = """
+    SELECT ?1, count(*), sum(id), sum(start % 1000000007), sum("end" % 1000000007),
+        sum(length(reason) * id) FROM gaps NOT INDEXED WHERE "end" < ?1
+"""
 
 
 class Heading(NamedTuple):
@@ -36,12 +42,17 @@ class Heading(NamedTuple):
     sequence: int
     after: int | None
     """Only the changes after this number are in it."""
+    import_stamp: int
+    settled_gaps: list[int]
+    """A time, and the sums of the gaps that ended before it."""
 
 
 class Table(NamedTuple):
     table: str
     columns: list[str]
     whole: bool
+    since: int | None = None
+    """It has just the rows that end at this time or later."""
 
 
 Rows = list[list[Any]]
@@ -52,15 +63,25 @@ def tables_in(db: sqlite3.Connection) -> list[str]:
     return [name for (name,) in db.execute(query) if name not in NOT_RECORDS]
 
 
-def write(db: sqlite3.Connection, after: int | None = None) -> Iterator[bytes]:
-    yield _line(Heading(revision_in(db), time.time(), sequence_in(db), after)._asdict())
+def write(db: sqlite3.Connection, previous: Heading | None = None) -> Iterator[bytes]:
+    """Everything, or what has changed since a previous backup."""
+    after = previous.sequence if previous else None
+    settled = _sums(db, *db.execute(_SETTLED_BY).fetchone())
+    first = Heading(
+        revision_in(db), time.time(), sequence_in(db), after, import_stamp_in(db), settled
+    )
+    yield _line(first._asdict())
     count = 0
     for name in tables_in(db):
         table = Table(name, columns_in(db, name), whole=after is None or name not in CHANGES)
-        yield _line(table._asdict())
         wanted = "true" if table.whole else CHANGES[name]
+        if name == "gaps" and previous:
+            since = previous.settled_gaps[0]
+            if _sums(db, since) == previous.settled_gaps:
+                table, wanted = table._replace(whole=False, since=since), '"end" >= :since'
+        yield _line(table._asdict())
         query = f'SELECT {quoted(table.columns)} FROM "{name}" WHERE {wanted}'
-        cursor = db.execute(query, {"after": after})
+        cursor = db.execute(query, {"after": after, "since": table.since})
         while rows := cursor.fetchmany(ROWS_A_LINE):
             count += len(rows)
             yield _line(rows)
@@ -82,12 +103,21 @@ def read(lines: Iterable[bytes]) -> Iterator[Table | Rows]:
             case list(rows):
                 count += len(rows)
                 yield rows
-            case {"table": str(name), "columns": list(columns), "whole": bool(whole)}:
-                yield Table(name, columns, whole)
+            case {
+                "table": str(name),
+                "columns": list(columns),
+                "whole": bool(whole),
+                "since": since,
+            }:
+                yield Table(name, columns, whole, since)
             case {"rows": total}:
                 expected = total
     if count != expected:
         raise ValueError("rows are missing")
+
+
+def _sums(db: sqlite3.Connection, before: int) -> list[int]:
+    return list(db.execute(_SUMS, [before]).fetchone())
 
 
 def _line(content: object) -> bytes:

@@ -50,9 +50,9 @@ class Room(NamedTuple):
     def fits(self, size: int = 0) -> bool:
         return self.free - size > self.margin
 
-    def wanted_beside(self, database: Path) -> int:
+    def wanted_beside(self, database: Path, growth: int = 0) -> int:
         """With less free, old clips and photos go. It is enough to mend the database."""
-        return 2 * self.margin + min(size_of(database), self.total // 4)
+        return 2 * self.margin + min(size_of(database) + growth, self.total // 4)
 
 
 def room_at(folder: Path) -> Room:

@@ -1,66 +1,82 @@
 """Reading what can still be read of a damaged database."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
 from zwitscher.storage.reading import columns_in, quoted
 from zwitscher.storage.records import Table
+from zwitscher.storage.validity import validity_in
 
-# A table is read in so many parts, each from both ends, so a bad page costs little but itself.
-PARTS = 4096
-SMALLEST_ROW_BYTES = 40
-_KINDS: dict[str, type | tuple[type, ...]] = {
-    "TEXT": str,
-    "INTEGER": int,
-    "BOOLEAN": int,
-    "FLOAT": (int, float),
-    "BLOB": bytes,
-}
+KEY_BYTES = 20
+_UNREADABLE = (sqlite3.DatabaseError, MemoryError)  # a length may be nonsense
 
 
 def salvage(db: sqlite3.Connection, name: str) -> tuple[Table, Iterator[Any]]:
-    """A table, which is `whole` if no damage shows in it, and its rows."""
-    facts = db.execute('SELECT type, "notnull" FROM pragma_table_info(?)', [name]).fetchall()
+    """A table, which is `whole` if no damage shows in it, and its valid rows."""
+    db.text_factory = lambda text: text.decode(errors="surrogateescape")  # which is not valid
     table = Table(name, columns_in(db, name), whole=False)
     everything = f'SELECT {quoted(table.columns)} FROM "{name}" NOT INDEXED'
-
-    def is_plausible(row: tuple[object, ...]) -> bool:
-        return all(_is_plausible(value, *fact) for value, fact in zip(row, facts, strict=True))
-
-    with suppress(sqlite3.DatabaseError, MemoryError):
+    with suppress(*_UNREADABLE):
         (verdict,) = db.execute(f'PRAGMA quick_check("{name}")').fetchone()
-        if verdict == "ok" and all(map(is_plausible, db.execute(everything))):
+        if verdict == "ok" and all(map(validity_in(table), db.execute(everything))):
             return table._replace(whole=True), db.execute(everything)
-    return table, filter(is_plausible, _around_damage(db, name, everything))
+    return table, _Walk(db, table).rows()
 
 
-def _around_damage(db: sqlite3.Connection, name: str, everything: str) -> Iterator[Any]:
-    key, fences = _fences(db, name)
-    for part in pairwise(fences):
-        for direction in ("ASC", "DESC"):
-            query = f"{everything} WHERE {key} >= ? AND {key} < ? ORDER BY {key} {direction}"
-            with suppress(sqlite3.DatabaseError, MemoryError):  # a length may be nonsense
-                yield from db.execute(query, part)
-                break
+class _Walk:
+    """Through a table by its key, taken as a number, however unevenly the keys are spread.
 
+    It leaps over a bad page in growing steps, and then reads back to it from the other side.
+    """
 
-def _fences(db: sqlite3.Connection, name: str) -> tuple[str, list[Any]]:
-    """The table's key, and values that divide it. Numbers sort before texts, and blobs last."""
-    (definition,) = db.execute("SELECT sql FROM sqlite_master WHERE name = ?", [name]).fetchone()
-    if "WITHOUT ROWID" in definition:
-        (key,) = db.execute("SELECT name FROM pragma_table_info(?) WHERE pk = 1", [name]).fetchone()
-        return f'"{key}"', [-(2**63), *(f"{part:03x}" for part in range(PARTS)), b""]
-    (size,) = db.execute(
-        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-    ).fetchone()
-    step = size // SMALLEST_ROW_BYTES // PARTS + 1
-    return "rowid", [*range(0, step * PARTS, step), 2**63 - 1]
+    def __init__(self, db: sqlite3.Connection, table: Table) -> None:
+        self._db, self._table, self._is_valid = db, table, validity_in(table)
+        self._key, self._is_text = "rowid", False
+        query = "SELECT sql FROM sqlite_master WHERE name = ?"
+        if "WITHOUT ROWID" in db.execute(query, [table.table]).fetchone()[0]:
+            query = "SELECT name, type = 'TEXT' FROM pragma_table_info(?) WHERE pk = 1"
+            key, self._is_text = db.execute(query, [table.table]).fetchone()
+            self._key = quoted([key])
 
+    def rows(self) -> Iterator[Any]:
+        """Some come more than once."""
+        stretches = [(-1, (256**KEY_BYTES if self._is_text else 2**63) - 1, False)]
+        while stretches:
+            near, far, going_back = stretches.pop()
+            step, length, reached = 0, abs(far - near), None
+            while reached is None and step < length:
+                step = min(step + step // 4 + 1, length)
+                start = near + step if near < far else near - step
+                reached = yield from self._read(start, far, rising=near < far)
+            if length and (not going_back or 1 < step < length):
+                stretches.append((start, max(near, 0), True))
+            if reached is not None:
+                stretches.append((reached, far, False))
 
-def _is_plausible(value: object, kind: str, required: bool) -> bool:
-    if isinstance(value, str) and ("\0" in value or "\N{REPLACEMENT CHARACTER}" in value):
-        return False
-    return not required if value is None else isinstance(value, _KINDS.get(kind, object))
+    def _read(self, start: int, end: int, *, rising: bool) -> Generator[Any, None, int | None]:
+        """Returns how far it came, if it read anything."""
+        key, place = self._key, "CAST(? AS TEXT)" if self._is_text else "?"
+        beyond, order, sign = (">=", "ASC", 1) if rising else ("<=", "DESC", -1)
+        query = (
+            f'SELECT {key}, {quoted(self._table.columns)} FROM "{self._table.table}" NOT INDEXED '
+            f"WHERE {key} {beyond} {place} ORDER BY {key} {order}"
+        )
+        reached = None
+        with suppress(*_UNREADABLE):
+            for limit in (1, -1):  # the driver looks ahead, and withholds the row before a bad one
+                given = start.to_bytes(KEY_BYTES).rstrip(b"\0") if self._is_text else start
+                for row in self._db.execute(f"{query} LIMIT {limit}", [given]):
+                    if self._is_valid(row[1:]):
+                        yield row[1:]
+                        if sign * (at := self._number(row[0])) > sign * end:
+                            return end
+                        reached = at if sign * at >= sign * start else reached
+            return end
+        return reached
+
+    def _number(self, key: Any) -> int:
+        if not self._is_text:
+            return int(key)
+        return int.from_bytes(key.encode()[:KEY_BYTES].ljust(KEY_BYTES, b"\0"))

@@ -1,5 +1,6 @@
 """Inserting thousands of observations at once. Counting each by itself would take most time."""
 
+import secrets
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -30,6 +31,11 @@ _TALLY = """
     INSERT INTO tallies (week, scientific_name, station, visits) VALUES (?, ?, ?, ?)
     ON CONFLICT DO UPDATE SET visits = excluded.visits
 """
+
+
+def stamp(db: sa.Connection) -> None:
+    """Tells the backups that this transaction changes what no change number shows."""
+    db.exec_driver_sql(f"PRAGMA user_version = {secrets.randbits(31)}")
 
 
 @contextmanager

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+# An event changes a dozen pages, and each goes to the SD card whole.
+PAGE_BYTES = 1024
 # A mended database that has yet to take the damaged one's place.
 MENDED = ".mended"
 # Beside any of these, a file that is no database at all was once ours.
@@ -86,6 +88,7 @@ def upgrade(path: Path, revision: str) -> None:
 
     if not size_of(path):
         with closing(sqlite3.connect(path)) as db:  # a reader could not undo a journal's remains
+            db.execute(f"PRAGMA page_size = {PAGE_BYTES}")
             db.executescript("PRAGMA journal_mode = OFF; PRAGMA journal_mode = WAL")
     config, engine = _alembic(), _engine(path, writer=True)
     try:
@@ -113,11 +116,9 @@ def _engine(path: Path, *, writer: bool) -> sa.Engine:
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, entry: ConnectionPoolEntry) -> None:
-        entry.info["file"] = _identity(path)
+        entry.info["file"] = identity_of(path)
         # Python's driver would begin transactions late, and not at all for schema changes.
         connection.isolation_level = None
-        # An event changes a dozen pages, and each goes to the SD card whole.
-        connection.execute("PRAGMA page_size = 1024")
         connection.execute("PRAGMA wal_autocheckpoint = 4000")
         connection.execute("PRAGMA journal_mode = WAL")
         # Survives any crash; a power cut can undo the last commits but not damage the file.
@@ -127,7 +128,7 @@ def _engine(path: Path, *, writer: bool) -> sa.Engine:
 
     @sa.event.listens_for(engine, "checkout")
     def follow_a_new_file(_connection: object, entry: ConnectionPoolEntry, _: object) -> None:
-        if entry.info["file"] != _identity(path):
+        if entry.info["file"] != identity_of(path):
             if not path.exists():
                 suspect(path)
             raise sa.exc.DisconnectionError
@@ -144,7 +145,7 @@ def _engine(path: Path, *, writer: bool) -> sa.Engine:
     return engine
 
 
-def _identity(path: Path) -> int | None:
+def identity_of(path: Path) -> int | None:
     try:
         return path.stat().st_ino
     except FileNotFoundError:

@@ -103,7 +103,7 @@ class Storekeeper:
 
     def _write_something(self) -> None:
         with self.engine.begin() as db:
-            db.exec_driver_sql("PRAGMA user_version = 0")
+            db.exec_driver_sql("PRAGMA application_id = 0")
 
     def _disk_problem(self) -> Problem | None:
         folder = str(self._data)
