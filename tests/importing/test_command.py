@@ -41,11 +41,7 @@ def test_the_zone_is_asked_for_on_a_terminal_and_demanded_elsewhere(tmp_path):
 def test_it_needs_its_room_beforehand(home, tmp_path, monkeypatch):
     source = peers.pi_text(tmp_path / "BirdDB.txt", peers.morning_after_morning(3000))
     monkeypatch.setattr(room, "room_at", lambda _: Room(free=254_000_000, total=10**10))
-<<<<<<< Updated upstream
-    with pytest.raises(ZwitscherError, match="lacks up to 3 MB"):
-=======
-    with pytest.raises(ZwitscherError, match="lacks up to [23] MB"):
->>>>>>> Stashed changes
+    with pytest.raises(ZwitscherError, match=r"lacks up to [23] MB"):
         home.take(source)
     assert home.visits() == []
 

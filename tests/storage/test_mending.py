@@ -208,12 +208,8 @@ def test_an_import_its_undoing_and_a_review_survive(lived_in, tmp_path, days_pas
         days_pass(1.01)
         keep_up(lived_in.database)
         backups_of(lived_in.database)[-1].path.unlink()  # the full one of that day
-<<<<<<< Updated upstream
-    spoil(lived_in.database, 1 if backed_up else pages_of(lived_in.database, "events_by_end")[0])
-=======
     index, *_ = pages_of(lived_in.database, "observations_by_time")
     spoil(lived_in.database, 1 if backed_up else index)
->>>>>>> Stashed changes
     mend(lived_in)
     assert content(lived_in.database) == before
 

@@ -66,7 +66,7 @@ def _reviewed_birds(job: Job) -> Iterator[tuple[Site, datetime, Taxon, str]]:
     kind_of = job.for_each_kind(lambda kind: kind)
     for batch in job.batches():
         for _, start, *_, traits in batch:
-            visit, english_name, _, site = kind_of(traits)
+            visit, english_name, site = kind_of(traits)
             taxon = taxon_of(visit.scientific_name, english_name)
             if taxon and taxon.is_bird and taxon.rank == "species":
                 yield site, site.time(start), taxon, visit.modality

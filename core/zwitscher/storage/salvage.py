@@ -10,7 +10,7 @@ from zwitscher.storage.records import Table
 from zwitscher.storage.validity import validity_in
 
 KEY_BYTES = 20
-_UNREADABLE = (sqlite3.DatabaseError, MemoryError)  # a length may be nonsense
+_UNREADABLE = (sqlite3.DatabaseError, MemoryError, UnicodeError)  # a length or name is nonsense
 
 
 def salvage(db: sqlite3.Connection, name: str) -> tuple[Table, Iterator[Any]]:
@@ -37,8 +37,8 @@ class _Walk:
         query = "SELECT sql FROM sqlite_master WHERE name = ?"
         if "WITHOUT ROWID" in db.execute(query, [table.table]).fetchone()[0]:
             query = "SELECT name, type = 'TEXT' FROM pragma_table_info(?) WHERE pk = 1"
-            key, self._is_text = db.execute(query, [table.table]).fetchone()
-            self._key = quoted([key])
+            for key, is_text in db.execute(query, [table.table]):  # none, if its name is garbled
+                self._key, self._is_text = quoted([key]), is_text
 
     def rows(self) -> Iterator[Any]:
         """Some come more than once."""
