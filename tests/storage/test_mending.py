@@ -1,4 +1,5 @@
 import gzip
+import os
 import random
 import shutil
 import time
@@ -212,6 +213,12 @@ def test_an_import_its_undoing_and_a_review_survive(lived_in, tmp_path, days_pas
     spoil(lived_in.database, 1 if backed_up else index)
     mend(lived_in)
     assert content(lived_in.database) == before
+
+
+def test_most_of_an_imported_history_is_saved_from_a_file_that_lost_its_end(settings, tmp_path):
+    move_in(settings, tmp_path, range(300))
+    os.truncate(settings.database, settings.database.stat().st_size - 9000)
+    assert mend(settings).salvaged > 250
 
 
 def test_a_history_of_imports_alone_can_be_undone_after_mending(settings, tmp_path):

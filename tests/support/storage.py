@@ -91,14 +91,19 @@ def spoil(database, *pages):
 
 
 def garble(database, seed):
-    """Cuts it short, or writes zeros and noise over parts of it."""
-    chance, whole = random.Random(seed), bytearray(database.read_bytes())
+    """Cuts it short, or writes zeros and noise over parts of it. Mostly the schema is spared."""
+    chance, sound = random.Random(seed), database.read_bytes()
+    schema = sql(database, "SELECT pageno FROM dbstat WHERE name = 'sqlite_schema'")
+    whole = bytearray(sound)
     if seed % 4 == 0:
         del whole[chance.randrange(len(whole)) :]
     else:
-        for _ in range(chance.choice([10, 50])):
+        for _ in range(chance.choice([3, 10, 50])):
             at, length = chance.randrange(len(whole) - 9000), chance.choice([4, 30, 512, 8192])
             whole[at : at + length] = chance.choice([bytes, chance.randbytes])(length)
+        for (page,) in schema if seed % 5 else ():
+            place = slice((page - 1) * PAGE_BYTES, page * PAGE_BYTES)
+            whole[place] = sound[place]
     database.write_bytes(whole)
 
 

@@ -20,6 +20,7 @@ from zwitscher_cli.importing.rows import Fate, Row, SkipError, Skipped, Traits
 
 LONGEST_NAME = 200
 NO_CALL = "nocall"  # the Analyzer's row for a recording without a bird
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 
 Parser = Callable[..., Row]
 """Takes a record's place, and then its values."""
@@ -80,7 +81,7 @@ class Given:
 
 
 def tidied(name: object) -> str:
-    return " ".join(normalize("NFC", str(name)[:LONGEST_NAME]).split())
+    return " ".join(normalize("NFC", _CONTROLS.sub(" ", str(name)[:LONGEST_NAME])).split())
 
 
 def as_name(text: object, otherwise: str) -> str:

@@ -59,7 +59,11 @@ Rows = list[list[Any]]
 
 
 def tables_in(db: sqlite3.Connection) -> list[str]:
-    query = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+    """Not from `sqlite_master`, whose last rows an import moves to the file's fragile end."""
+    query = """
+        SELECT name FROM pragma_table_list WHERE schema = 'main' AND name NOT LIKE 'sqlite%'
+        ORDER BY name
+    """
     return [name for (name,) in db.execute(query) if name not in NOT_RECORDS]
 
 

@@ -34,8 +34,7 @@ class _Walk:
     def __init__(self, db: sqlite3.Connection, table: Table) -> None:
         self._db, self._table, self._is_valid = db, table, validity_in(table)
         self._key, self._is_text = "rowid", False
-        query = "SELECT sql FROM sqlite_master WHERE name = ?"
-        if "WITHOUT ROWID" in db.execute(query, [table.table]).fetchone()[0]:
+        if db.execute("SELECT 1 FROM pragma_table_list(?) WHERE wr", [table.table]).fetchall():
             query = "SELECT name, type = 'TEXT' FROM pragma_table_info(?) WHERE pk = 1"
             for key, is_text in db.execute(query, [table.table]):  # none, if its name is garbled
                 self._key, self._is_text = quoted([key]), is_text
