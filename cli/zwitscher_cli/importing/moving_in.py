@@ -44,7 +44,6 @@ def import_file(
 ) -> Account:
     with ExitStack() as stack:
         account = Account(stack.enter_context(_listing(skipped, path, given)) if skipped else None)
-        stack.enter_context(_seldom_collecting())
         move = stack.enter_context(Move(given, account, dry_run=dry_run))
         with open_source(path, given, move.scratch) as source:
             move.read(source.rows)
@@ -65,6 +64,13 @@ def import_file(
     return account
 
 
+def _listing(file: Path, source: Path, given: Given) -> AbstractContextManager[TextIO]:
+    if file.resolve().is_relative_to(source.resolve()):
+        raise ZwitscherError(f"--skipped would write to {source}. Choose another file.")
+    databases = source, given.settings.database
+    return open_output(file, [Path(f"{each}{end}") for each in databases for end in ("", "-wal")])
+
+
 @contextmanager
 def _seldom_collecting() -> Iterator[None]:
     """Rows form no cycles, and Python would spend much of the time looking for them."""
@@ -74,13 +80,6 @@ def _seldom_collecting() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
-
-
-def _listing(file: Path, source: Path, given: Given) -> AbstractContextManager[TextIO]:
-    if file.resolve().is_relative_to(source.resolve()):
-        raise ZwitscherError(f"--skipped would write to {source}. Choose another file.")
-    databases = source, given.settings.database
-    return open_output(file, [Path(f"{each}{end}") for each in databases for end in ("", "-wal")])
 
 
 class Move:
@@ -95,10 +94,8 @@ class Move:
             self.scratch = stack.enter_context(_scratch_folder(self._settings, self._dry_run))
             examine(self._settings.database)
             sorter = stack.enter_context(closing(open_scratch(self.scratch / "rows.db")))
-            self._staging, self.clips = (
-                Staging(sorter, self._settings.database),
-                Clips(sorter, self._given),
-            )
+            self._staging = Staging(sorter, self._settings.database)
+            self.clips = Clips(sorter, self._given)
             self._stack = stack.pop_all()
         return self
 
@@ -115,6 +112,7 @@ class Move:
         self._staging.fill(rows, self._account)
         self._account.refuse_if_mostly_unreadable()
 
+    @_seldom_collecting()
     def write(self, source: Source, efforts: Sequence[Effort] = ()) -> None:
         """All that has been read since the last time."""
         with self._reader.begin():

@@ -25,7 +25,7 @@ from zwitscher.storage.reading import (
     snapshot,
 )
 from zwitscher.storage.rebuilding import EVER, Rebuilding
-from zwitscher.storage.records import CHANGES, tables_in
+from zwitscher.storage.records import tables_in
 from zwitscher.storage.room import (
     FULL,
     DiskError,
@@ -130,9 +130,7 @@ def _salvage_into(rebuilding: Rebuilding, path: Path, chain: list[Backup]) -> No
         after = chain[-1].heading.sequence if chain else None
         if chain and import_stamp_in(db) != chain[0].heading.import_stamp:
             after = EVER
-        # Observations and their evidence first, since they tell what has changed.
-        order = {name: place for place, name in enumerate(CHANGES)}
-        for name in sorted(tables_in(db), key=lambda name: order.get(name, len(order))):
+        for name in tables_in(db):
             rebuilding.overlay(revision, *salvage(db, name), after)
 
 

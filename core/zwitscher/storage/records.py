@@ -59,12 +59,11 @@ Rows = list[list[Any]]
 
 
 def tables_in(db: sqlite3.Connection) -> list[str]:
-    """Not from `sqlite_master`, whose last rows an import moves to the file's fragile end."""
-    query = """
-        SELECT name FROM pragma_table_list WHERE schema = 'main' AND name NOT LIKE 'sqlite%'
-        ORDER BY name
-    """
-    return [name for (name,) in db.execute(query) if name not in NOT_RECORDS]
+    """Observations and their evidence first, since they tell what has changed."""
+    # Not from `sqlite_master`, whose last rows an import moves to the file's fragile end.
+    query = "SELECT name FROM pragma_table_list WHERE schema = 'main' AND name NOT LIKE 'sqlite%'"
+    names = {name for (name,) in db.execute(query)} - NOT_RECORDS
+    return [name for name in CHANGES if name in names] + sorted(names - CHANGES.keys())
 
 
 def write(db: sqlite3.Connection, previous: Heading | None = None) -> Iterator[bytes]:
