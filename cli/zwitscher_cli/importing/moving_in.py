@@ -179,6 +179,8 @@ class Move:
             database = self.scratch / database.name
         engine = open_database(database, writer=writer)
         self._stack.callback(engine.dispose)
+        if writer:  # by this the station knows a damaged file for its own
+            (self._settings.data / "media").mkdir(exist_ok=True)
         return self._stack.enter_context(engine.connect())
 
 
