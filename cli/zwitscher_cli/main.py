@@ -1,11 +1,10 @@
-"""The commands and their options. Each imports its work only when it runs, to start quickly."""
+"""The `zwitscher` command. To start quickly, each part imports its work only when it runs."""
 
 import atexit
 import gc
 import logging
 import os
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,30 +15,13 @@ from zwitscher.errors import ZwitscherError
 from zwitscher_cli import backup, tokens, train
 from zwitscher_cli.evaluate.command import evaluate
 from zwitscher_cli.export.command import export
-from zwitscher_cli.importing.command import SourceName, StationName, Timezone, Undo, import_history
+from zwitscher_cli.importing.command import import_history
 from zwitscher_cli.options import (
-    ANNOTATIONS,
-    AnnotatedAudio,
-    Audio,
-    Broker,
     Data,
-    Format,
-    Host,
-    Language,
-    Lat,
-    Lon,
-    MqttPort,
-    Output,
-    Paths,
-    Port,
-    SiteModel,
-    SoundModel,
-    SpeciesList,
-    Video,
-    Week,
-    Workers,
     settings_with,
 )
+from zwitscher_cli.recordings import commands as recordings
+from zwitscher_cli.station import commands as station
 from zwitscher_cli.syllables.command import syllables
 
 app = typer.Typer(
@@ -49,6 +31,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 models_app = typer.Typer(rich_markup_mode=None)
+for command in (
+    *(station.up, station.demo, station.doctor, station.password, backup.backup, backup.restore),
+    *(recordings.analyze, recordings.gate, recordings.identify, recordings.learn),
+    *(evaluate, syllables, export),
+):
+    app.command()(command)
+app.command("import")(import_history)
+app.command(hidden=True)(station.setup)
+app.command(hidden=True)(station.service)
 app.add_typer(models_app, name="models")
 app.add_typer(tokens.app, name="token")
 app.add_typer(train.app, name="train", help="Train a model. Needs the `lab` extra.")
@@ -60,210 +51,6 @@ def zwitscher(version: Annotated[bool, Option("--version", help="Show it.")] = F
     if version:
         print(__version__)
         raise typer.Exit
-
-
-@app.command()
-def up(
-    audio: Audio = None,
-    video: Video = None,
-    lat: Lat = None,
-    lon: Lon = None,
-    language: Language = None,
-    data: Data = None,
-    host: Host = None,
-    port: Port = None,
-    mqtt_port: MqttPort = None,
-    broker: Broker = None,
-) -> None:
-    """Run the station until Ctrl-C."""
-    from zwitscher_cli.station.up import run_station
-
-    place = {"lat": lat, "lon": lon, "language": language}
-    network = {"host": host, "port": port, "mqtt_port": mqtt_port, "broker": broker}
-    run_station(
-        settings_with(audio=audio or None, video=video or None, data=data, **place, **network)
-    )
-
-
-@app.command()
-def demo(
-    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="To play.")] = None,
-    lat: Lat = None,
-    lon: Lon = None,
-    language: Language = None,
-    data: Annotated[
-        Path | None, Option(metavar="DIR", help="Keep its records here. [default: keep none]")
-    ] = None,
-    host: Host = None,
-    port: Port = None,
-    mqtt_port: MqttPort = None,
-) -> None:
-    """Try it without hardware.
-
-    Plays recordings and clips, or a synthetic garden morning, through a station of its own.
-    """
-    from zwitscher_cli.station.demo import run_demo
-
-    settings = settings_with(language=language, host=host, port=port)
-    run_demo(settings, files or [], data, lat=lat, lon=lon, mqtt_port=mqtt_port)
-
-
-@app.command()
-def analyze(
-    paths: Paths,
-    format: Annotated[Format, Option(case_sensitive=False)] = Format.CSV,
-    output: Output = None,
-    lat: Lat = None,
-    lon: Lon = None,
-    week: Week = None,
-    species_list: SpeciesList = None,
-    min_confidence: Annotated[float, Option(min=0, max=1)] = 0.25,
-    model: SoundModel = None,
-    site_model: SiteModel = None,
-    gate: Annotated[bool, Option("--gate", help="Skip windows without a bird: faster.")] = False,
-    observations: Annotated[
-        bool, Option("--observations", help="The visits that the station would confirm.")
-    ] = False,
-    times: Annotated[
-        bool, Option("--times", help="Add a column with the date and time of each row.")
-    ] = False,
-    language: Language = None,
-    workers: Workers = None,
-    add: Annotated[bool, Option("--add", help="Add the visits to the station's history.")] = False,
-    timezone: Timezone = None,
-    station: StationName = None,
-    source: SourceName = None,
-    undo: Undo = False,
-    data: Data = None,
-) -> None:
-    """Name the birds in recordings."""
-    from zwitscher_cli.recordings.analyze import Request, analyze_files
-
-    request = Request(lat, lon, week, species_list, min_confidence, gate, observations, site_model)
-    settings = settings_with(sound_model=model, language=language, data=data)
-    if add and (output or times or format != Format.CSV):
-        raise ZwitscherError("--add writes no table, so it takes no --output, --format or --times.")
-    if add:
-        from zwitscher_cli.importing.reading import Given
-        from zwitscher_cli.recordings.adding import add_files
-
-        given = Given(settings, timezone, station, source, min_confidence=min_confidence)
-        add_files(paths, request, given, workers, undo=undo)
-    elif timezone or station or source or undo:
-        raise ZwitscherError("--timezone, --station, --source and --undo go with --add.")
-    else:
-        analyze_files(paths, request, settings, format.value, output, times=times, workers=workers)
-
-
-@app.command()
-def learn(
-    annotations: Annotated[list[Path] | None, ANNOTATIONS] = None,
-    audio: AnnotatedAudio = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="For `analyze --site-model`.")
-    ] = None,
-    undo: Annotated[bool, Option("--undo", help="Take the station's latest head back.")] = False,
-    model: SoundModel = None,
-    language: Language = None,
-    data: Data = None,
-    workers: Workers = None,
-) -> None:
-    """Learn a site from the station's reviews, or from annotated recordings."""
-    from zwitscher_cli.learn import learn_at_station, learn_from_archive, undo_at_station
-
-    settings = settings_with(sound_model=model, language=language, data=data)
-    if undo and (annotations or audio or output):
-        raise ZwitscherError("--undo is about the station's own heads, and takes no files.")
-    if annotations:
-        learn_from_archive(annotations, audio, settings, output, workers)
-    elif audio:
-        raise ZwitscherError("--audio needs --annotations, which say what is in the recordings.")
-    elif undo:
-        undo_at_station(settings)
-    else:
-        learn_at_station(settings, output)
-
-
-app.command()(evaluate)
-app.command()(export)
-app.command("import")(import_history)
-app.command()(backup.backup)
-app.command()(backup.restore)
-app.command()(syllables)
-
-
-@app.command()
-def gate(paths: Paths, output: Output = None, workers: Workers = None) -> None:
-    """Say which windows of recordings hold a bird."""
-    from zwitscher_cli.recordings.gate import gate_files
-
-    gate_files(paths, settings_with(), output, workers)
-
-
-@app.command()
-def identify(
-    paths: Annotated[
-        list[Path], Argument(metavar="PATH...", help="Photos and clips, or folders of them.")
-    ],
-    output: Output = None,
-    lat: Lat = None,
-    lon: Lon = None,
-    week: Week = None,
-    species_list: SpeciesList = None,
-    detector: Annotated[
-        str | None, Option(metavar="FILE", help="yolo, none, or a YOLO as an .onnx file.")
-    ] = None,
-    model: Annotated[
-        str | None, Option(metavar="NAME", help="siglip, mobilenet, or a model's description file.")
-    ] = None,
-    language: Language = None,
-    workers: Workers = None,
-) -> None:
-    """Name the birds in photos and clips."""
-    from zwitscher_cli.recordings.identify import identify_files
-    from zwitscher_cli.recordings.place import Place
-
-    settings = settings_with(detector=detector, picture_model=model, language=language)
-    identify_files(paths, Place(lat, lon, week), species_list, settings, output, workers)
-
-
-@app.command()
-def doctor(
-    audio: Audio = None,
-    video: Video = None,
-    data: Data = None,
-    port: Port = None,
-    mqtt_port: MqttPort = None,
-    broker: Broker = None,
-) -> None:
-    """Say what is wrong and what to do."""
-    from zwitscher_cli.doctor import examine
-
-    network = {"port": port, "mqtt_port": mqtt_port, "broker": broker}
-    examine(settings_with(audio=audio or None, video=video or None, data=data, **network))
-
-
-@app.command()
-def password(
-    reset: Annotated[bool, Option("--reset", help="Make a new one first.")] = False,
-    mqtt: Annotated[bool, Option("--mqtt", help="That of the read-only MQTT login.")] = False,
-    data: Data = None,
-) -> None:
-    """Show the station's password."""
-    from zwitscher.credentials import load_credentials, reset_password
-    from zwitscher.tokens import Tokens
-
-    settings = tokens.existing_station(data)
-    if reset and mqtt:
-        raise ZwitscherError(
-            "To change the MQTT password, set ZWITSCHER_MQTT_PASSWORD and restart."
-        )
-    if reset:
-        reset_password(settings)
-    credentials = load_credentials(settings)
-    print(credentials.mqtt_password if mqtt else credentials.password)
-    if reset and Tokens(settings.data).listed():
-        typer.echo("Read-only tokens still work. `zwitscher token` lists them.", err=True)
 
 
 @models_app.callback(invoke_without_command=True)
@@ -293,22 +80,6 @@ def models_fetch(
     from zwitscher_cli.models import fetch_models
 
     fetch_models(names or [], settings_with(data=data))
-
-
-@app.command(hidden=True)
-def setup() -> None:
-    """Make the secrets, Mosquitto's logins and the database. Compose runs this first."""
-    from zwitscher_cli.station.containers import set_up
-
-    set_up(settings_with())
-
-
-@app.command(hidden=True)
-def service(name: str, heartbeat: Path | None = None) -> None:
-    """Run one service, as its container does."""
-    from zwitscher_cli.station.services import run_service
-
-    run_service(name, settings_with(), heartbeat)
 
 
 def main() -> None:

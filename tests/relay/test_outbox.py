@@ -1,4 +1,5 @@
 import threading
+import time
 from datetime import timedelta
 
 from zwitscher.times import now
@@ -63,3 +64,15 @@ def test_nothing_is_written_while_nothing_happens(rig):
     for _ in range(20):
         rig.relay.tick()
     assert journal.read_bytes() == before
+
+
+def test_a_step_of_the_clock_ages_no_letter(rig, web, monkeypatch):
+    web.status = lambda *_: 503
+    rig.set(alert_urls=[f"json://{web.place}/down"])
+    rig.hear("tit")
+    rig.until(lambda: rig.events() and rig.waiting() == 1)
+    true_time = time.time
+    monkeypatch.setattr(time, "time", lambda: true_time() + 30 * 24 * 3600)
+    monkeypatch.setattr(rig.relay, "_chores_at", 0)
+    rig.relay.tick()
+    assert rig.waiting() == 1

@@ -12,8 +12,9 @@ from zwitscher.messages.results import GapReason
 from zwitscher.observations import Grounds, Modality, RangeCheck, Role, Status
 from zwitscher.settings import Latitude, Longitude, Name, Share, TimeZone
 from zwitscher.storage.records import Table
+from zwitscher.store.columns import Instant, Words
 from zwitscher.store.quarters import IN_A_WEEK, QUARTER
-from zwitscher.store.schema import Instant, Words, metadata
+from zwitscher.store.schema import metadata
 
 YEAR_2200 = 7_258_118_400_000
 WEEK = IN_A_WEEK * QUARTER.seconds * 1000

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from zwitscher.observations import Observation
-from zwitscher.times import from_milliseconds, now, to_milliseconds
+from zwitscher.times import MILLISECOND, from_milliseconds, now, to_milliseconds
 
 log = logging.getLogger(__name__)
 
@@ -122,6 +122,13 @@ class Outbox:
                 *(destination, max(count - MOST_LETTERS, 0)),
             )
         return before - self.waiting()
+
+    def follow(self, step: timedelta) -> None:
+        """A step of the clock makes nothing older."""
+        moved = step // MILLISECOND
+        with self.together():
+            self._run("UPDATE letters SET written = written + ?", moved)
+            self._run('UPDATE told SET start = start + ?1, "end" = "end" + ?1', moved)
 
     def told_as(self, visit: Observation) -> str | None:
         """The species under which it was told of, or one that it has swallowed or split from."""

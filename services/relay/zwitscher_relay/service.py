@@ -2,6 +2,7 @@
 
 import time
 
+from zwitscher.clock import read_clock
 from zwitscher.connections import BIRDWEATHER
 from zwitscher.messages import ObservationsChanged, Problem, ServiceStatus
 from zwitscher.messages.relay import TrialWanted, Tried
@@ -39,6 +40,7 @@ class Relay(Service):
         self._destinations = Destinations(lambda: self.settings, self._history, self._outbox)
         self._will_look = False
         self._chores_at = 0.0
+        self._clock = read_clock()
         self.settings_changed()
         self.bus.subscribe(ObservationsChanged, self._on_changed)
         self.bus.subscribe(ServiceStatus, self._watch.note)
@@ -53,6 +55,9 @@ class Relay(Service):
         self._alerts.use(self.settings, self._destinations.alert_addresses)
 
     def tick(self) -> None:
+        before, self._clock = self._clock, read_clock()
+        if step := before.step_to(self._clock):
+            self._outbox.follow(step)
         self._look()
         with self._outbox.together():
             self._alerts.of_day()

@@ -360,6 +360,7 @@ export default {
   "Is it right?": "Stimmt das?",
   "Why it was recorded": "Warum er eingetragen wurde",
   "Keep it": "Aufbewahren",
+  "This visit has no clip or photo": "Dieser Besuch hat weder Aufnahme noch Foto",
   "This visit is deleted": "Dieser Besuch ist gelöscht",
   "Skip": "Später",
   "Go back to what the station knew before this step?": "Zu dem zurückkehren, was die Station vor diesem Schritt wusste?",

@@ -103,6 +103,7 @@ function Observation({ of, onChanged }) {
     <div class="columns">
       <div class="stack">
         <div class="exhibit stack"><${Photo} of=${of} /><${Clip} of=${of} /><${Withheld} of=${of} /></div>
+        ${!(of.clip_url || of.photo_url || of.clip_withheld || of.photo_withheld) && html`<${Empty} title=${t("This visit has no clip or photo")} />`}
         ${asked.explanation && html`<${Explanation} key=${of.scientific_name} id=${of.id} />`}
         <div class="row wrap">
           ${of.clip_url && ask("explanation", t("Why this species?"))}
