@@ -17,7 +17,7 @@ from zwitscher.media import stored_clip
 from zwitscher.media.opus import encode_opus
 from zwitscher.media.stored import remove_stored
 
-MEDIA = "clip", "photo", "spectrogram", "explanation", "media"
+MEDIA = "clip", "photo", "spectrogram", "explanation", "media", "sound"
 
 
 @pytest.fixture
@@ -45,8 +45,9 @@ def name_in_every_row(visit, settings):
 
 def statuses(owner, visit, media=MEDIA):
     paths = [path for method, path in doors(owner.app) if method == "GET" and path.endswith(media)]
-    ids = {"observation_id": visit["id"], "discovery_id": "kept"}
-    return {owner.get(path.format(**ids)).status_code for path in paths}
+    ids = {"observation_id": visit["id"], "discovery_id": "kept", "event_id": event(0).id}
+    excerpt = {"onset": 0.1, "offset": 0.2}
+    return {owner.get(path.format(**ids), params=excerpt).status_code for path in paths}
 
 
 @pytest.fixture
