@@ -35,14 +35,13 @@ FIELD, FIELD_TOLERANCE = "field", 0.05
 RANDOM = np.random.default_rng(0)
 
 
+def labelled(folder):
+    files = sorted(file for file in folder.iterdir() if file.suffix in {".flac", ".wav"})
+    return [(read_recording(file), read_rows(file.with_suffix(".csv"))) for file in files]
+
+
 def birds():
-    return {
-        folder.name: [
-            (read_recording(file), read_rows(file.with_suffix(".csv")))
-            for file in sorted(folder.glob("*.flac"))
-        ]
-        for folder in sorted(SHARED_AUDIO.glob("syllables/*/"))
-    }
+    return {folder.name: labelled(folder) for folder in sorted(SHARED_AUDIO.glob("syllables/*/"))}
 
 
 def field_clips():
