@@ -109,3 +109,11 @@ def test_finch_song_agrees_with_its_labels(shared_audio, bird):
     f1, pairs = score(list(found.values()), [read_rows(file.with_suffix(".csv")) for file in files])
     assert f1 > 0.95
     assert accuracy(pairs) > 0.95
+
+
+@pytest.mark.parametrize(("types", "founds_one"), [(20, True), (100, False)])
+def test_a_full_repertoire_asks_more_of_a_new_type(types, founds_one):
+    known = grouping.Known(np.eye(types, 128, dtype="f4"), np.full(types, 50))
+    six_alike = np.full((6, 128), -1, "f4")
+    numbers = grouping.without_strays(six_alike, np.full(6, types), known, room=100)
+    assert set(numbers) == {types if founds_one else grouping.UNSORTED}

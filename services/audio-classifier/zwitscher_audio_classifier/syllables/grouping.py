@@ -90,7 +90,8 @@ def without_strays(points: Floats, groups: Integers, known: Known, room: int) ->
     """Members of groups too small for a type join the nearest type, or stay unsorted."""
     old = len(known.counts)
     counts = np.bincount(groups, minlength=old)
-    least = max(min(len(points) // 20 + old // 2, 4), len(points) // 400, 1)
+    # The fuller a repertoire, the more it takes, so that chance sounds leave room for new song.
+    least = max(min(len(points) // 20 + old // 2, 4), len(points) // 400, old // 10, 1)
     largest = old + np.argsort(-counts[old:], kind="stable")[:room]
     new = largest[counts[largest] >= least]
     numbers = np.full(len(counts), UNSORTED)
