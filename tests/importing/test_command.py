@@ -38,6 +38,12 @@ def test_the_zone_is_asked_for_on_a_terminal_and_demanded_elsewhere(tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+def test_a_station_without_a_zone_exports_by_that_of_its_import(tmp_path):
+    data = "--data", tmp_path / "data"
+    zwitscher("import", peers.pi_text(tmp_path / "a.txt", ROWS), "--timezone", "Asia/Tokyo", *data)
+    assert zwitscher("export", *data).stdout.count("+09:00") > 0
+
+
 def test_it_needs_its_room_beforehand(home, tmp_path, monkeypatch):
     source = peers.pi_text(tmp_path / "BirdDB.txt", peers.morning_after_morning(3000))
     monkeypatch.setattr(room, "room_at", lambda _: Room(free=254_000_000, total=10**10))

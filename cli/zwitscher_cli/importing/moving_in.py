@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Self, TextIO
+from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 from filelock import FileLock, Timeout
@@ -119,7 +120,10 @@ class Move:
             refuse_if_shifted(self._reader, self._staging.sample(SAMPLED_TIMES))
         writer = Writer(self._turns, source)
         if not self._dry_run:
-            writer.register(self._staging.stations | {each.station for each in efforts})
+            # Until the station has a zone, an export tells the time as the source did.
+            zone = None if self._settings.timezone else self._given.clock.zone_if_known
+            names = self._staging.stations | {each.station for each in efforts}
+            writer.register(names, zone.key if isinstance(zone, ZoneInfo) else None)
         for runs in self._batches(show_progress=not efforts):
             rows_left = self._account.read - self._account.rows.total()
             with self._reader.begin():

@@ -100,10 +100,13 @@ class Writer:
         self._range_check: RangeCheck = "expected" if source.range_filtered else "unfiltered"
         self._grouping = QuietGrouping(turns.db)
 
-    def register(self, names: Iterable[str]) -> None:
+    def register(self, names: Iterable[str], timezone: str | None) -> None:
+        """`timezone` is for those that have none."""
         with self._db.begin():
             for name in names:
                 self._db.execute(insert(stations).on_conflict_do_nothing(), {"name": name})
+                unzoned = stations.update().filter_by(name=name, timezone=None)
+                self._db.execute(unzoned, {"timezone": timezone})
 
     def write(self, plan: Plan) -> None:
         if plan.new:

@@ -43,7 +43,8 @@ class Ledger:
         self._range: RangeTable | None = None
 
     def register(self, settings: Settings) -> None:
-        place = {"lat": settings.lat, "lon": settings.lon, "timezone": settings.timezone}
+        place: dict[str, object] = {"lat": settings.lat, "lon": settings.lon}
+        place |= {"timezone": settings.timezone} if settings.timezone else {}
         with self._engine.begin() as db:
             statement = insert(stations).values(name=settings.station, **place)
             db.execute(statement.on_conflict_do_update(set_=place))
