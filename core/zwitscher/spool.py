@@ -78,10 +78,8 @@ class Spool:
 
     def _keep(self, result: Result) -> None:
         name, content = f"{result.id}.{result.kind}", result.encode()
-        try:
-            # Not forced to the card: most are confirmed and gone before they would reach it.
-            write_whole(self._folder / name, content, durable=False)
-        except OSError:
+        # An effort comes day and night, and one that is lost makes no more than a gap.
+        if isinstance(result, Effort) or not self._write(name, content):
             most = MOST_IN_MEMORY_WITH_MEDIA if result.media else MOST_IN_MEMORY
             if len(self._in_memory) >= most:
                 return
@@ -89,11 +87,20 @@ class Spool:
         self._waiting[result.id] = name
         self._due_at[result.id] = time.monotonic() + RESEND_SECONDS
 
+    def _write(self, name: str, content: bytes) -> bool:
+        """Not forced to the card: most are confirmed and gone before they would reach it."""
+        try:
+            write_whole(self._folder / name, content, durable=False)
+        except OSError:
+            return False
+        return True
+
     def _resend(self, result_id: str) -> None:
         path = self._folder / self._waiting[result_id]
+        if (content := self._in_memory.get(result_id)) and self._write(path.name, content):
+            del self._in_memory[result_id]
         try:
-            content = self._in_memory.get(result_id) or path.read_bytes()
-            self._send(RESULT_KINDS[path.suffix[1:]].decode(content))
+            self._send(RESULT_KINDS[path.suffix[1:]].decode(content or path.read_bytes()))
         except (FileNotFoundError, MalformedMessageError) as error:
             log.warning("Dropped %s from the spool: %s", path.name, error)
             self.confirm(result_id)

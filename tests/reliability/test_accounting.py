@@ -67,12 +67,13 @@ def test_each_second_has_the_fate_of_highest_rank_that_was_told(reports):
     assert sum(hour.listened for hour in hours) == list(fates.values()).count("analysed")
 
 
-@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("order", list(permutations(range(4)))[::2])
 def test_an_event_shows_how_far_a_killed_classifier_had_got(tmp_path, order):
     ledger, _ = open_ledger(tmp_path)
-    results = span(0, 20), span(200, 203), event(87, analysed_since=DAWN + timedelta(seconds=20))
+    last_word = event(87, analysed_since=DAWN + timedelta(seconds=20))
+    results = span(0, 20), span(200, 203), span(89, 95, "not_running"), last_word
     for place in order:
-        (ledger.record_event if place == 2 else ledger.record_effort)(results[place])
+        ledger.record_event(last_word) if place == 3 else record(ledger, results[place])
     assert in_seconds(tmp_path) == [
         (0, 90, "analysed"),
         (90, 200, "not_running"),
@@ -151,6 +152,16 @@ def test_a_camera_is_watched_only_while_pictures_come_and_vision_works(
     assert [(each.time, each.end) for each in efforts] == [
         tuple(map(read_clock().at, each)) for each in watched
     ]
+
+
+def test_an_effort_is_written_only_if_it_is_not_confirmed(tmp_path, monkeypatch):
+    monkeypatch.setattr("zwitscher.spool.RESEND_SECONDS", 0)
+    spool, sent = Spool(tmp_path, lambda _: None), []
+    spool.deliver(span(0, 300))
+    assert not list(tmp_path.iterdir())
+    spool.resend()
+    Spool(tmp_path, sent.append).resend()
+    assert sent == [span(0, 300)]
 
 
 def test_results_wait_in_memory_where_they_cannot_be_written(tmp_path, monkeypatch):

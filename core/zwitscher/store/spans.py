@@ -16,11 +16,13 @@ from sqlalchemy.dialects.sqlite import insert
 
 from zwitscher.effort import ADJOINING
 from zwitscher.messages import Effort, Gap, Sense, SpeciesEvent
+from zwitscher.sound import LONGEST_WINDOW_SECONDS
 from zwitscher.store import quarters
 from zwitscher.store.quarters import IN_A_WEEK, QUARTER, quarter_of, start_of
 from zwitscher.store.schema import coverage, efforts, events, gaps
 
 ANALYSED, UNEXPLAINED = "analysed", "not_running"
+_LONGEST_WINDOW = timedelta(seconds=LONGEST_WINDOW_SECONDS)
 # Late sound may still be analysed after all, and vision knows better than its camera.
 _LOWEST_RANK_FIRST = (
     UNEXPLAINED,
@@ -50,12 +52,13 @@ class Timeline:
 
     def add(self, span: Span, *, fill: bool = False) -> None:
         """With `fill`, the time between it and the source's other spans becomes a gap."""
-        before = self._touching(span.start, span.end)
-        reports = [*before, span]
-        if fill and (hole := self._hole_around(span, before)):
-            before = self._touching(hole.start, hole.end)
-            reports = [*before, span, hole, *self._shown_by_events(hole)]
-        self._replace(before, resolved(reports))
+        before, reports = self._touching(span.start, span.end), [span]
+        if fill and not before:
+            reports.append(self._hole_around(span))
+        if fill and (len(reports) > 1 or span.fate != ANALYSED):
+            reports += self._shown_by_events(reports[-1])
+            before = self._touching(min(reports).start, max(each.end for each in reports))
+        self._replace(before, resolved([*before, *reports]))
 
     def move(self, since: datetime, until: datetime, step: timedelta) -> None:
         """What lies between these times was dated by a clock that has been put right."""
@@ -85,10 +88,8 @@ class Timeline:
                 spans += takewhile(lambda each: each.start <= end + ADJOINING, map(_span, rows))
         return spans
 
-    def _hole_around(self, span: Span, touching: list[Span]) -> Span | None:
+    def _hole_around(self, span: Span) -> Span:
         """Holes are filled as they arise, so there is one only beside a first or last span."""
-        if touching:
-            return None
         ends, starts = [], []
         for table in (efforts, gaps):
             end, own = table.c.end, self._select(table).limit(1)
@@ -103,7 +104,8 @@ class Timeline:
         """A classifier that is killed has not reported its last minutes, but its events have."""
         since = events.c.analysed_since
         query = sa.select(since, sa.func.max(events.c.end)).filter_by(**self._key).group_by(since)
-        query = query.where(since.is_not(None), events.c.end.between(hole.start, hole.end))
+        query = query.where(since.is_not(None), events.c.start < hole.end)
+        query = query.where(events.c.end.between(hole.start, hole.end + _LONGEST_WINDOW))
         return [
             Span(max(start, hole.start), end, ANALYSED) for start, end in self._db.execute(query)
         ]

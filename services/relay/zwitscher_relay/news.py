@@ -28,6 +28,7 @@ class News:
         self._disturbed = time.monotonic()
         stored = outbox.recall("horizon")
         self._horizon = datetime.fromisoformat(stored) if stored else now() - VISIT_GAP
+        self._saved = self._horizon
         self.save()
 
     def look(self) -> tuple[list[Observation], bool]:
@@ -61,9 +62,11 @@ class News:
         elif time.monotonic() - self._disturbed > SETTLING_SECONDS:
             self._horizon = max(self._horizon, now() - FRESH)
 
-    def save(self) -> None:
+    def save(self, unless_within: timedelta = timedelta()) -> None:
         """What happens from here on, while relay is away, is news when it is back."""
-        self._outbox.note("horizon", self._horizon.isoformat())
+        if abs(self._horizon - self._saved) >= unless_within:
+            self._outbox.note("horizon", self._horizon.isoformat())
+            self._saved = self._horizon
 
 
 def _stands(visit: Observation) -> bool:

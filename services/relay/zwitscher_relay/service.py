@@ -1,6 +1,7 @@
 """Relay on the bus: it reads what fusion has stored, and posts it to all who are to hear of it."""
 
 import time
+from datetime import timedelta
 
 from zwitscher.clock import read_clock
 from zwitscher.connections import BIRDWEATHER
@@ -23,6 +24,7 @@ from zwitscher_relay.outbox import Outbox
 from zwitscher_relay.watch import Condition, Watch, sources_of
 
 CHORES_SECONDS = 300.0
+SELDOM = timedelta(hours=1)  # for the SD card's sake
 
 
 class Relay(Service):
@@ -69,7 +71,7 @@ class Relay(Service):
             self._chores_at = time.monotonic() + CHORES_SECONDS
             self._display.outdate()  # translated names may have arrived
             self._destinations.trim()
-            self._news.save()
+            self._news.save(unless_within=SELDOM)
 
     def close(self) -> None:
         self._answerer.close()
