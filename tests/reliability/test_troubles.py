@@ -51,10 +51,13 @@ def test_a_chorus_beyond_the_machine_becomes_gaps_and_passes(settings, birdnet, 
         lan.subscribe("zwitscher/#")
         classifier, sent = station.service("audio-classifier"), 0
         with station.service_client() as client:
-            deadline = time.monotonic() + 60
+            deadline, passed = time.monotonic() + 60, threading.Semaphore(8)
+            client.subscribe(topics.internal("garden", "gated"))
+            client.paho.on_message = lambda *_: passed.release()
             while not station.gaps(modality="seen", reason="overloaded"):
                 assert time.monotonic() < deadline
                 for sequence in range(sent, sent := sent + 20):
+                    assert passed.acquire(timeout=30)  # as fast as the gate can pass them on
                     client.send(chunk(sequence, chorus))
                 when = {"time": DAWN + timedelta(seconds=3 * sent), "sequence": sent // 20}
                 client.send(
