@@ -125,11 +125,12 @@ def test_a_microphone_that_comes_late_and_vanishes(settings, birdnet, tmp_path):
     ):
         lan.subscribe("zwitscher/#")
         eventually(lambda: told_on_mqtt(lan, "source_failed"))
+        time.sleep(3)
         with plugged_in(pipe):
             station.with_clip("Parus major")
             eventually(lambda: not station.problems())
         eventually(lambda: "source_failed" in station.problems())
-        time.sleep(2)
+        time.sleep(3)
     fates = [
         fate for start, end, fate in timeline(settings.data, "mic") if (end - start).seconds > 1
     ]
