@@ -9,6 +9,8 @@ from zwitscher.messages import Candidate, Note, Sense, Verdict, Withheld
 
 # A species that has been absent for longer than this has ended its visit.
 VISIT_GAP = timedelta(seconds=30)
+# How far back to look, by its start, for a visit that may still go on.
+LONGEST_VISIT = timedelta(days=1)
 # A further clip of a visit is worth its space if it scores this much better than the last.
 CLEARLY_BETTER = 0.05
 # The chances at which a sound is kept for review, is shown, and is recorded.

@@ -1,5 +1,7 @@
 """The one form in which sound travels: mono float32 at 48 kHz, three seconds a chunk."""
 
+from datetime import timedelta
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,7 @@ CHUNK_SAMPLES = int(CHUNK_SECONDS * SAMPLE_RATE)
 # A clip is a chunk with this much of its neighbours on either side.
 CLIP_MARGIN_SAMPLES = CHUNK_SAMPLES // 2
 LONGEST_WINDOW_SECONDS = 15.0
+LONGEST_WINDOW = timedelta(seconds=LONGEST_WINDOW_SECONDS)
 # Below the last bit of 16-bit sound: no working microphone is this quiet for so long.
 FLAT_DECIBELS = -94.0
 FLAT_CHUNKS = 3

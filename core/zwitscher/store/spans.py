@@ -16,13 +16,12 @@ from sqlalchemy.dialects.sqlite import insert
 
 from zwitscher.effort import ADJOINING
 from zwitscher.messages import Effort, Gap, Sense, SpeciesEvent
-from zwitscher.sound import LONGEST_WINDOW_SECONDS
+from zwitscher.sound import LONGEST_WINDOW
 from zwitscher.store import quarters
 from zwitscher.store.quarters import IN_A_WEEK, QUARTER, quarter_of, start_of
 from zwitscher.store.schema import coverage, efforts, events, gaps
 
 ANALYSED, UNEXPLAINED = "analysed", "not_running"
-_LONGEST_WINDOW = timedelta(seconds=LONGEST_WINDOW_SECONDS)
 # Late sound may still be analysed after all, and vision knows better than its camera.
 _LOWEST_RANK_FIRST = (
     UNEXPLAINED,
@@ -105,7 +104,7 @@ class Timeline:
         since = events.c.analysed_since
         query = sa.select(since, sa.func.max(events.c.end)).filter_by(**self._key).group_by(since)
         query = query.where(since.is_not(None), events.c.start < hole.end)
-        query = query.where(events.c.end.between(hole.start, hole.end + _LONGEST_WINDOW))
+        query = query.where(events.c.end.between(hole.start, hole.end + LONGEST_WINDOW))
         return [
             Span(max(start, hole.start), end, ANALYSED) for start, end in self._db.execute(query)
         ]

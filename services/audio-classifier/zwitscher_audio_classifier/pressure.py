@@ -3,9 +3,9 @@
 import math
 import time
 
+from zwitscher.bus import LATE_SECONDS
 from zwitscher.messages import Problem
 
-LONGEST_WAIT_SECONDS = 20.0
 # Of the inbox. The rest is for the burst that comes while one window is in work.
 MOST_FULLNESS = 0.5
 BEHIND_SECONDS = 6.0
@@ -21,7 +21,7 @@ class Pressure:
         return time.monotonic() - self._gave_up_at < BEHIND_SECONDS
 
     def is_too_late(self, waited_seconds: float, fullness: float) -> bool:
-        if too_late := waited_seconds > LONGEST_WAIT_SECONDS or fullness > MOST_FULLNESS:
+        if too_late := waited_seconds > LATE_SECONDS or fullness > MOST_FULLNESS:
             self._gave_up_at = time.monotonic()
         return too_late
 

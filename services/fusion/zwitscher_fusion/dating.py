@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from zwitscher.clock import NO_CLOCK, Clock
 from zwitscher.messages import Result, Sense, SpeciesEvent
-from zwitscher.observations import VISIT_GAP
+from zwitscher.observations import LONGEST_VISIT, VISIT_GAP
 from zwitscher.store.schema import (
     clocks,
     efforts,
@@ -30,7 +30,6 @@ from zwitscher_fusion.grouping import Grouping, moved
 
 # Capture may have begun this long before fusion first ran.
 USUAL_HEAD_START_SECONDS, LONGEST_HEAD_START_SECONDS = 15.0, 600.0
-LONGEST_VISIT = timedelta(days=1)
 REACHED_ROUNDING = timedelta(seconds=15)
 
 

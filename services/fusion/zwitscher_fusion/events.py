@@ -1,16 +1,14 @@
 """Species events in the database: storing them, and finding those that bear on each other."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import sqlalchemy as sa
 from sqlalchemy.dialects.sqlite import insert
 
 from zwitscher.messages import SpeciesEvent, Track
 from zwitscher.observations import VISIT_GAP
-from zwitscher.sound import LONGEST_WINDOW_SECONDS
+from zwitscher.sound import LONGEST_WINDOW
 from zwitscher.store.schema import events, evidence, observations, tracks
-
-_LONGEST_WINDOW = timedelta(seconds=LONGEST_WINDOW_SECONDS)
 
 
 def store_event(db: sa.Connection, event: SpeciesEvent) -> bool:
@@ -58,7 +56,7 @@ def heard_near(db: sa.Connection, event: SpeciesEvent) -> dict[str, float]:
         .where(events.c.modality == "heard", *_near(event.station, event.time, event.end))
         .where(evidence.c.role == "counts", observations.c.verdict.is_distinct_from("rejected"))
         .where(observations.c.range_check != "unexpected")
-        .where(events.c.end <= event.end + VISIT_GAP + _LONGEST_WINDOW)  # ends the index's scan
+        .where(events.c.end <= event.end + VISIT_GAP + LONGEST_WINDOW)  # ends the index's scan
         .group_by(species)
     )
     return dict(db.execute(query).all())

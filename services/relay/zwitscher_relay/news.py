@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
-from zwitscher.observations import VISIT_GAP, Observation
+from zwitscher.observations import LONGEST_VISIT, VISIT_GAP, Observation
 from zwitscher.store.history import History, latest_sequence
 from zwitscher.store.schema import observations
 from zwitscher.times import now
@@ -16,7 +16,6 @@ FRESH = timedelta(minutes=5)
 LONGEST_CATCHING_UP = timedelta(days=2)
 # Results that waited for fusion have come by this long after it is back.
 SETTLING_SECONDS = 120.0
-LONGEST_VISIT = timedelta(days=1)
 # Beyond this many changes, as in an import, the recent visits are quicker to look through.
 MOST_CHANGES_READ = 1000
 
